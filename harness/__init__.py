@@ -1,0 +1,1 @@
+"""Find where an aerial vision model fails."""

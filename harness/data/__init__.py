@@ -1,0 +1,1 @@
+"""Labels, predictions and images: records, file formats and benchmarks."""
