@@ -1,0 +1,150 @@
+"""Plants, clutter and stains. They are placed after the cars, in the room that those leave."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from ...engine.arrays import srgb
+from ...engine.material import Material
+from ...engine.mesh import box
+from ...engine.plane import QUARTER_TURN, Rect
+from .. import materials
+from ..objects.clutter import Maker
+from ..objects.vegetation import Plant
+from .occupancy import BUILT, FIELD, LANE, ROAD, VEHICLE, WATER, YARD
+from .site import Layer, Site
+
+_NOT_SOIL = BUILT | LANE | ROAD | YARD | WATER | VEHICLE | FIELD
+_HEIGHTS = {"broadleaf": (2.0, 3.0), "conifer": (3.2, 4.8), "palm": (2.0, 3.4), "shrub": (0.8, 1.3)}  # times the radius
+_SIZES = {"broadleaf": 1.0, "conifer": 0.72, "palm": 0.7, "shrub": 0.4}
+
+
+def trees_at(
+    site: Site, spots: Iterable[Rect], radii: tuple[float, float], kind: str = "", avoid: int = _NOT_SOIL
+) -> None:
+    """`radii` is for broadleaves; other kinds are smaller. Without a `kind`, each is one of the scene's."""
+
+    def finish() -> None:
+        for spot in spots:
+            species = kind or site.draws.weighted(site.setting.trees)
+            radius = site.draws.uniform(*radii) * _SIZES[species]
+            height = radius * site.draws.uniform(*_HEIGHTS[species])
+            _plant(site, Plant(species, spot.x, spot.y, radius, height, site.draws.seed()), avoid)
+
+    site.finishing.append(finish)
+
+
+def trees(site: Site, area: Rect, count: int, radii: tuple[float, float] = (2.0, 4.5), kind: str = "") -> None:
+    trees_at(site, [site.spot(area) for _ in range(count)], radii, kind)
+
+
+def shrubs(site: Site, area: Rect, count: int, largest: float = 1.3) -> None:
+    trees(site, area, count, (0.9, largest / _SIZES["shrub"]), "shrub")
+
+
+def thickets(site: Site, count: int, each: int, largest: float) -> None:
+    for _ in range(count):
+        shrubs(site, site.spot(site.tile).sized(site.draws.uniform(4, 14), site.draws.uniform(4, 9)), each, largest)
+
+
+def _plant(site: Site, plant: Plant, avoid: int) -> None:
+    crown = Rect(plant.x, plant.y, 0, plant.radius, plant.radius)
+    trunk = crown.sized(0.6, 0.6) if plant.height > 3.5 else crown.grown(plant.radius * 0.3)
+    if not (site.matters(crown, plant.height * 0.7) and site.ground.is_clear(trunk, avoid)):
+        return
+    if plant.kind != "shrub":
+        if not site.ground.is_clear(crown, BUILT) or _crowds(site, plant) or _hides_a_car(site, plant):
+            return
+        if plant.kind == "broadleaf":
+            fallen = materials.stain("litter", site.draws.choice((0xA07C3C, 0x946038)), 0.75, 0.55)
+            site.paint(crown.grown(plant.radius * 0.6), fallen, Layer.WEATHER, rounding=9, softness=2.0, ragged=0.3)
+    site.plants.append(plant)
+
+
+def _crowds(site: Site, plant: Plant) -> bool:
+    return any(
+        math.hypot(plant.x - other.x, plant.y - other.y) < 0.58 * (plant.radius + other.radius)
+        for other in site.plants
+        if other.kind != "shrub"
+    )
+
+
+def _hides_a_car(site: Site, plant: Plant) -> bool:
+    """Crowns may overhang cars, but only now and then by more than a third."""
+
+    def covers(tree: Plant, spot: Rect) -> bool:
+        x, y = tree.x + site.lean[0] * tree.height * 0.6, tree.y + site.lean[1] * tree.height * 0.6
+        return tree.kind != "shrub" and math.hypot(spot.x - x, spot.y - y) < tree.radius * 0.95
+
+    limit = 0.7 if site.draws.chance(0.1) else 0.4
+    for vehicle in site.vehicles:
+        if vehicle.footprint.distance_to(plant.x, plant.y) > plant.radius + 0.2 * plant.height:
+            continue
+        spots = vehicle.footprint.cells(6, 2)
+        hidden = sum(any(covers(tree, spot) for tree in (plant, *site.plants)) for spot in spots)
+        if hidden > limit * len(spots) and any(covers(plant, spot) for spot in spots):
+            return True
+    return False
+
+
+def clutter(site: Site, area: Rect, makers: Sequence[Maker], count: int, tidy: bool = True, avoid: int = ROAD) -> None:
+    """Up to `count` objects; tidy ones are roughly square to `area`."""
+
+    def finish() -> None:
+        for _ in range(count):
+            spots = [spot for spot in (site.spot(area) for _ in range(3)) if site.matters(spot, 2.0)]
+            mesh = site.draws.choice(makers)(site.draws) if spots else []
+            for spot in spots:
+                turn = site.draws.integer(0, 4) * QUARTER_TURN + site.draws.around(0.08 if tidy else QUARTER_TURN)
+                if site.stand(mesh, spot.part(0, 0, turn=turn), BUILT | LANE | WATER | VEHICLE | avoid):
+                    break
+
+    site.finishing.append(finish)
+
+
+def objects_at(site: Site, frames: Iterable[Rect], make: Maker, share: float = 1.0) -> None:
+    def finish() -> None:
+        for frame in frames:
+            if site.matters(frame, 4.0) and site.draws.chance(share):
+                site.stand(make(site.draws), frame)
+
+    site.finishing.append(finish)
+
+
+def blotches(site: Site, area: Rect, material: Material, count: int, size: float, layer: Layer = Layer.WEAR) -> None:
+    for _ in range(count):
+        width = size * site.draws.uniform(0.3, 1.0)
+        blotch = site.spot(area).part(0, 0, width * site.draws.uniform(1, 2.5), width, site.draws.around(0.5))
+        site.paint(blotch, material, layer, rounding=width / 2, softness=width * 0.3, ragged=min(width * 0.2, 1.2))
+
+
+def wear(site: Site, area: Rect) -> None:
+    """What traffic and weather leave on hard ground."""
+    count = 1 + int(area.length * area.width / 130)
+    area = area.grown(-min(1.5, area.width / 4))
+    blotches(site, area, materials.stain("paving", 0x383634, site.draws.uniform(0.15, 0.5), 0.8), count, 1.5)
+    blotches(site, area, Material(srgb(0x4C5258), "puddle", gloss=1.0, opacity=0.7), count // 2, 2.0, Layer.WEATHER)
+    blotches(site, area, materials.stain("dust", 0xC0B094, 0.3, 0.6), count // 2, 4.0, Layer.WEATHER)
+
+
+def fence(
+    site: Site, sides: Iterable[Rect], palette: materials.Palette, height: float = 1.6, thickness: float = 0.12
+) -> None:
+    """Panels along each side, with gaps wherever something is in the way."""
+    material = materials.plain(site.draws, palette)
+
+    def finish() -> None:
+        for side in sides:
+            for panel in side.sized(side.length, thickness).grid(2.4, 9):
+                if site.matters(panel, height) and site.ground.is_clear(
+                    panel.grown(-0.3), LANE | ROAD | WATER | VEHICLE | BUILT
+                ):
+                    site.solids.append(box(panel, 0, height, material))
+                    site.ground.claim(panel, BUILT)
+
+    site.finishing.append(finish)
+
+
+def hedge(site: Site, side: Rect, radius: float = 0.8) -> None:
+    size = radius / _SIZES["shrub"]
+    spots = [site.spot(cell.sized(0.3, 0.3)) for cell in side.grid(radius * 1.1, 9)]
+    trees_at(site, spots, (size * 0.85, size * 1.15), "shrub", _NOT_SOIL & ~FIELD)

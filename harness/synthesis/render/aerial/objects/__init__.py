@@ -1,0 +1,1 @@
+"""Meshes of the things that stand on the ground. Each faces +x, centred on the origin."""
