@@ -1,0 +1,81 @@
+"""Train a centre-heatmap detector on any labelled data set, and export it to ONNX."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from harness.data.records import Dataset
+from harness.errors import InputError, needs_extra
+from harness.training.crops import Crops
+from harness.training.recipe import Recipe, checked
+
+REFERENCE_RECIPE = Recipe()
+MODEL_FILE = "model.onnx"
+CHECKPOINT_FILE = "checkpoint.pt"
+CHECKPOINT_SECONDS = 30.0
+
+
+def train_detector(
+    data: Dataset,
+    out: Path,
+    *,
+    steps: int = REFERENCE_RECIPE.steps,
+    seed: int = 0,
+    init: Path | None = None,
+    device: str = "cpu",
+    progress: Callable[[int, int], None] | None = None,
+    recipe: Recipe = REFERENCE_RECIPE,
+) -> Path:
+    """Write `out/model.onnx` and return its path. A killed run resumes when it is started again.
+
+    `init` is an ONNX file made by this function, whose architecture and weights the run starts from.
+    `progress` is told the steps done and the steps in all. `steps` and `seed` replace those of `recipe`.
+    """
+    with needs_extra("train"):
+        import onnxscript  # noqa: F401  torch's exporter would miss it only after the last step.
+
+        from harness.training.export import read_onnx, write_onnx
+        from harness.training.trainer import Trainer
+
+    recipe = checked(replace(recipe, steps=steps, seed=seed))
+    start = read_onnx(init) if init else None
+    if start:
+        recipe = replace(recipe, architecture=start.network.architecture)
+    model, checkpoint = out / MODEL_FILE, out / CHECKPOINT_FILE
+    if init and init.resolve() == model.resolve():
+        raise InputError(f"{init}: would be overwritten by its own fine-tuning. Train into another folder.")
+    crops = Crops(data, recipe)
+    identity = msgspec.to_builtins(recipe) | {
+        "data": crops.digest,
+        "init": hashlib.sha256(init.read_bytes()).hexdigest() if init else None,
+    }
+    trainer = Trainer(recipe, data.classes, start, device)
+    if checkpoint.exists():
+        trainer.resume(checkpoint, identity)
+    else:
+        _claim(out)
+        trainer.save(checkpoint, identity)
+
+    saved_at = time.monotonic()
+    while trainer.steps_done < steps:
+        trainer.step(crops.batch(trainer.steps_done))
+        if trainer.steps_done == steps or time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            trainer.save(checkpoint, identity)
+            saved_at = time.monotonic()
+        if progress:
+            progress(trainer.steps_done, steps)
+    write_onnx(trainer.averaged, data.classes, recipe, model)
+    return model
+
+
+def _claim(out: Path) -> None:
+    if (out / MODEL_FILE).exists():
+        raise InputError(f"{out / MODEL_FILE}: already exists. Train into another folder, or delete the file.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}. Name a folder that can be written to.") from error

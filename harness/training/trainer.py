@@ -1,0 +1,133 @@
+"""The state of one training run: its steps and its checkpoint."""
+
+import copy
+import math
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from harness.data.files import replacing
+from harness.errors import InputError, listing
+from harness.training.crops import Crop
+from harness.training.export import Exported
+from harness.training.loss import detection_loss, make_targets
+from harness.training.network import Network
+from harness.training.recipe import Recipe
+
+WARM_UP_STEPS = 100
+LARGEST_GRADIENT_NORM = 10.0
+
+Identity = dict[str, object]
+"""Everything that decides a run's result, by the name that a message gives it."""
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, classes: Sequence[str], start: Exported | None, device: str) -> None:
+        self.steps_done = 0
+        self._recipe, self._device = recipe, _usable(device)
+        self._network = _first_network(recipe, classes, start).to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.averaged: Network = copy.deepcopy(self._network).eval()
+        self._network.train().freeze(recipe.frozen_stride)
+        self._optimiser = _optimiser(self._network, recipe)
+
+    def step(self, crops: Sequence[Crop]) -> float:
+        """Learn from one batch, and return its loss."""
+        images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self._device)
+        maps = self._network(images.permute(0, 3, 1, 2) / 255)
+        targets = make_targets(crops, maps.logits.shape[1], self._recipe.architecture.heatmap_stride, self._device)
+        loss = detection_loss(maps, targets)
+        if not loss.isfinite():
+            raise InputError(f"Training diverged at step {self.steps_done + 1:,}. Lower the learning rate.")
+        self._optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), LARGEST_GRADIENT_NORM)
+        for group in self._optimiser.param_groups:
+            group["lr"] = group["peak_lr"] * self._rate_share()
+        self._optimiser.step()
+        self.steps_done += 1
+        self._average()
+        return loss.item()
+
+    def save(self, path: Path, identity: Identity) -> None:
+        checkpoint = {
+            "identity": identity,
+            "steps_done": self.steps_done,
+            "network": self._network.state_dict(),
+            "averaged": self.averaged.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+        }
+        with replacing(path) as scratch:
+            torch.save(checkpoint, scratch)
+
+    def resume(self, path: Path, identity: Identity) -> None:
+        remedy = "Train into another folder, or delete the file to start again."
+        try:
+            checkpoint = torch.load(path, "cpu", weights_only=True)
+            changed = [name for name, value in identity.items() if checkpoint["identity"].get(name) != value]
+            if not changed:
+                self._network.load_state_dict(checkpoint["network"])
+                self.averaged.load_state_dict(checkpoint["averaged"])
+                self._optimiser.load_state_dict(checkpoint["optimiser"])
+                self.steps_done = checkpoint["steps_done"]
+        except (EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError, pickle.UnpicklingError) as error:
+            raise InputError(f"{path}: is damaged, or is no checkpoint of this recipe. {remedy}") from error
+        if changed:
+            raise InputError(f"{path}: belongs to a run that differs in {listing(changed)}. {remedy}")
+
+    def _rate_share(self) -> float:
+        warmth = min(1.0, (self.steps_done + 1) / WARM_UP_STEPS)
+        return warmth * (1 + math.cos(math.pi * self.steps_done / self._recipe.steps)) / 2
+
+    def _average(self) -> None:
+        newest_share = 1 / max(1.0, self._recipe.averaged_share * self.steps_done)
+        for mean, newest in zip(self.averaged.state_dict().values(), self._network.state_dict().values(), strict=True):
+            if mean.is_floating_point():
+                mean.lerp_(newest, newest_share)
+
+
+def _usable(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise InputError(f"torch cannot train on the device {name!r}. Use cpu, or cuda or mps if present.") from error
+    return device
+
+
+def _first_network(recipe: Recipe, classes: Sequence[str], start: Exported | None) -> Network:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(recipe.seed)
+        network = Network(recipe.architecture, len(classes), pretrained=recipe.pretrained and start is None)
+    if start is not None:
+        _inherit(network, classes, start)
+    return network
+
+
+def _inherit(network: Network, classes: Sequence[str], start: Exported) -> None:
+    """Copy all weights. A class keeps the outputs of its namesake, and a lone class those of a lone class."""
+    kept = {new: start.classes.index(name) for new, name in enumerate(classes) if name in start.classes}
+    if len(classes) == len(start.classes) == 1:
+        kept = {0: 0}
+    inherited = start.network.state_dict()
+    for name, weight in network.state_dict().items():
+        if name.startswith(("heat.", "geometry.")):
+            for new, old in kept.items():
+                weight.chunk(len(classes))[new].copy_(inherited[name].chunk(len(start.classes))[old])
+        else:
+            weight.copy_(inherited[name])
+
+
+def _optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
+    groups: dict[tuple[float, float], list[torch.Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        rate = recipe.learning_rate * (recipe.backbone_rate_share if name.startswith("backbone.") else 1)
+        decay = recipe.weight_decay if parameter.ndim > 1 else 0.0
+        groups.setdefault((rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": members, "peak_lr": rate, "weight_decay": decay} for (rate, decay), members in groups.items()],
+        betas=(0.9, 0.99),
+        fused=True,
+    )

@@ -1,0 +1,77 @@
+"""Targets, loss and decoding agree with each other."""
+
+import numpy as np
+import pytest
+
+from harness.training.crops import Crop
+
+pytestmark = pytest.mark.heavy
+STRIDE = 8
+
+
+def targets_of(corners, category=None, ignored=None, exact_sides=True):
+    import torch
+
+    from harness.training.loss import make_targets
+
+    count = len(corners)
+    labels = np.array(corners, float), np.array(category or [0] * count), np.array(ignored or [False] * count)
+    return make_targets([Crop(np.zeros((128, 128, 3), np.uint8), *labels, exact_sides)], 2, STRIDE, torch.device("cpu"))
+
+
+def decoded(logits, geometry):
+    from harness.training.network import Maps, decode
+
+    found = decode(Maps(logits, geometry), STRIDE)[0].numpy()
+    found = found[found[:, 4] > 0.5]
+    return found[np.lexsort((found[:, 5], found[:, 0].round()))]
+
+
+@pytest.mark.parametrize("step", [(18, 0), (0, 18), (13, 13), (13, -13)])
+@pytest.mark.parametrize("start", range(40, 48))
+def test_tightly_parked_cars_stay_apart(start, step):
+    import torch
+
+    sides = {(18, 0): (15, 36), (0, 18): (36, 15)}.get(step, (34, 34))
+    centres = np.array([start + 0.3, start + 16.3]) + np.outer(range(3), step)
+    corners = np.hstack([centres - np.divide(sides, 2), centres + np.divide(sides, 2)])
+    targets = targets_of(corners)
+    # Unequal scores, since ties would survive any peak test.
+    logits = targets.heat.logit(0.01) - 0.01 * torch.arange(256).reshape(16, 16)
+    found = decoded(logits, targets.geometry)[:, :4]
+    assert found[found.sum(1).argsort() if step[1] >= 0 else slice(None)] == pytest.approx(corners, abs=0.01)
+
+
+def test_two_classes_can_share_a_cell():
+    corners = [(20, 30, 80, 60), (44, 39, 56, 51)]
+    targets = targets_of(corners, category=[1, 0])
+    found = decoded(targets.heat.logit(0.01), targets.geometry)
+    assert found[:, :4] == pytest.approx(np.array(corners), abs=0.01)
+    assert found[:, 5].tolist() == [1, 0]
+
+
+def test_two_peaks_on_one_object_give_one_box():
+    targets = targets_of([(30, 30, 66, 66)])
+    logits = targets.heat * 0 - 9
+    logits[0, 0, 5, 5], logits[0, 0, 6, 6] = 1, 2
+    assert decoded(logits, targets.geometry)[:, 4] == pytest.approx([logits.max().sigmoid().item()])
+
+
+def test_an_ignored_label_costs_nothing_either_way():
+    from harness.training.loss import detection_loss
+    from harness.training.network import Maps
+
+    targets = targets_of([(9, 9, 41, 25), (64, 64, 120, 96)], ignored=[False, True])
+
+    def cost_of_a_peak(row, column):
+        logits = (targets.heat == 1) * 40.0 - 20
+        logits[0, 0, row, column] = 20
+        return detection_loss(Maps(logits, targets.geometry), targets).item()
+
+    assert cost_of_a_peak(10, 11) == pytest.approx(0, abs=1e-6)
+    assert cost_of_a_peak(14, 2) > 10
+
+
+def test_a_rotated_crop_teaches_centres_but_not_sides():
+    weight = targets_of([(8, 8, 40, 24)], exact_sides=False).geometry_weight
+    assert weight[:, :, :2].any() and not weight[:, :, 2:].any()
