@@ -12,26 +12,36 @@ from ..engine.plane import Point
 from ..engine.sensor import Sensor
 
 _SUN_HEIGHTS = {"spring": (44, 57), "summer": (57, 71), "fall": (33, 45), "winter": (23, 33)}  # degrees
-_STRAW = srgb(0xB0A078)
+_STRAW = srgb(0xACA080)
 _DUST = srgb(0xBCAC90)
 # The colour that low plants move towards, and how far.
 _HERBAGE = {
-    "spring": (srgb(0x749650), 0.5),
+    "spring": (srgb(0x74925A), 0.45),
     "summer": (srgb(0x4C6C38), 0.3),
-    "fall": (srgb(0x988450), 0.62),
-    "winter": (srgb(0x847A6A), 0.85),
+    "fall": (srgb(0x94865E), 0.62),
+    "winter": (srgb(0x847E72), 0.85),
 }
 # The same for crops, and how much of their summer width the rows have.
 _CROPS = {
     "spring": (srgb(0x78A050), 0.6, 0.5),
     "summer": (srgb(0x4C7038), 0.2, 1.15),
-    "fall": (srgb(0xC0A464), 0.9, 1.0),
+    "fall": (srgb(0xBCA878), 0.9, 1.0),
     "winter": (srgb(0x9C927C), 0.95, 0.35),
 }
 _SNOW_COVER = {
-    "grass": 0.95, "soil": 0.94, "crop": 0.9, "paving": 0.8, "road": 0.55, "roof": 0.93, "object": 0.7,
-    "foliage": 0.33, "evergreen": 0.42, "bark": 0.3, "unswept": 0.78, "water": 0.35,
-}  # fmt: skip
+    "grass": 0.95,
+    "soil": 0.94,
+    "crop": 0.9,
+    "paving": 0.72,
+    "road": 0.25,
+    "roof": 0.8,
+    "object": 0.55,
+    "foliage": 0.33,
+    "evergreen": 0.42,
+    "bark": 0.3,
+    "unswept": 0.72,
+    "water": 0.35,
+}
 _ONLY_IN = {"snowbank": "snowy", "snow_rut": "snowy", "puddle": "cloudy", "dust": "dry", "litter": "fall"}
 
 
@@ -45,10 +55,10 @@ class Air(NamedTuple):
 
 
 _AIRS = {
-    "sunny": Air(0.8, (0.82, 1.0, 1.3), 0.02, (0.38, 0.42, 0.5), 1.05, 0.05),
-    "dry": Air(0.68, (1.0, 1.0, 1.02), 0.085, (0.6, 0.52, 0.41), 1.05, 0.08),
-    "cloudy": Air(0.0, (0.96, 1.0, 1.07), 0.025, (0.36, 0.39, 0.43), 0.9, 0.12),
-    "snowy": Air(0.46, (0.86, 1.0, 1.22), 0.025, (0.5, 0.55, 0.64), 0.76, 0.2),
+    "sunny": Air(0.8, (0.84, 1.0, 1.3), 0.02, (0.38, 0.42, 0.5), 1.05, 0.05),
+    "dry": Air(0.68, (1.0, 1.0, 1.02), 0.07, (0.56, 0.51, 0.43), 1.05, 0.08),
+    "cloudy": Air(0.0, (0.96, 1.0, 1.07), 0.025, (0.36, 0.39, 0.43), 1.06, 0.12),
+    "snowy": Air(0.55, (0.86, 1.0, 1.22), 0.015, (0.5, 0.55, 0.64), 0.8, 0.16),
 }
 
 
@@ -67,7 +77,7 @@ class Capture:
     @classmethod
     def drawn(cls, draws: Draws) -> "Capture":
         lean, towards = 0.02 + 0.22 * draws.uniform() ** 2, draws.angle()
-        warmth, tint, blur = draws.around(0.07), draws.around(0.04), 0.35 + 0.65 * draws.uniform() ** 1.7
+        warmth, tint, blur = draws.uniform(-0.09, 0.05), draws.around(0.04), 0.35 + 0.65 * draws.uniform() ** 1.7
         sensor = Sensor(
             blur=blur,
             colour_blur=draws.uniform(0.4, 1.2),
@@ -75,7 +85,7 @@ class Capture:
             balance=(1 + warmth, 1 + tint, 1 - warmth),
             noise=draws.uniform(0.003, 0.013),
             contrast=draws.uniform(0.86, 1.14),
-            saturation=draws.uniform(0.72, 1.15),
+            saturation=draws.uniform(0.65, 1.08),
             sharpening=draws.uniform(0.0, 1.0),
             quality=draws.integer(80, 92),
         )
@@ -105,7 +115,7 @@ class Capture:
         """Scaled so that open, level ground shows about its own colour, as a metering camera would have it."""
         air, direction = self.air(weather), self.sun(season)
         low = 1 - direction[2]
-        sun = scaled((1.04 + 0.1 * low, 1.0, 0.93 - 0.16 * low), air.sun_share / direction[2] ** 0.85)
+        sun = scaled((1.02 + 0.04 * low, 1.0, 0.97 - 0.07 * low), air.sun_share / direction[2] ** 0.85)
         sky = scaled(air.sky_tint, 1 - air.sun_share)
         bounce = scaled((1.03, 1.0, 0.95), air.ground_glow)
         return Light(direction, sun, sky, bounce, self.noise_origin[0])
@@ -148,8 +158,8 @@ def _in_season(material: Material, season: str) -> Material:
         return _towards(material, target, share)._replace(line_share=material.line_share * width)
     if material.role == "soil":
         target, share = _HERBAGE[season]
-        growth = {"spring": 1.6, "summer": 1.0, "fall": 1.0, "winter": 0.7}[season]
-        flush = mixed(material.patch_colour, target, 0.1 if season == "summer" else 0.33)
+        growth = {"spring": 1.3, "summer": 1.0, "fall": 1.0, "winter": 0.7}[season]
+        flush = mixed(material.patch_colour, target, min(0.06 + material.specks, 0.3))
         return _towards(material, target, share)._replace(specks=material.specks * growth, patch_colour=flush)
     return _towards(material, *_HERBAGE[season]) if material.role == "grass" else material
 
@@ -173,10 +183,10 @@ def _damp(material: Material) -> Material:
 
 def _under_snow(material: Material, depth: float) -> Material:
     if material.role == "tyre":
-        return material._replace(colour=srgb(0x55555A), opacity=0.9, cover=0.9)
+        return material._replace(colour=srgb(0x5C5A5C), opacity=min(0.55 + 2 * material.opacity, 0.85), cover=0.9)
     if material.role == "water":
         material = material._replace(colour=srgb(0x8496A0), patch_colour=srgb(0x54646C))
     cover = _SNOW_COVER.get(material.role, 0.0)
     if not cover:
         return material
-    return _damp(material)._replace(snow=cover + (depth - 0.5) * 1.5 * cover * (1 - cover))
+    return material.toned(0.8)._replace(snow=cover + (depth - 0.5) * 1.5 * cover * (1 - cover))

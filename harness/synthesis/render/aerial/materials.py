@@ -8,7 +8,7 @@ from ..engine.material import Material
 
 Palette = Sequence[int]
 
-SANDS = (0xD2BC98, 0xC9AE88, 0xD8C6A6, 0xC4A07C, 0xCDB99F, 0xBF9A78)
+SANDS = (0xCCBA9C, 0xC4AE90, 0xD2C4AA, 0xC0A688, 0xC8B8A2, 0xBCA084)
 STONY_SOILS = (0xA8977E, 0x9C8B76, 0xB0A08A, 0xA08870, 0x989080)
 FARM_SOILS = (0x8C7A68, 0x7C6A58, 0x9A8874, 0x857566, 0x94806E)
 TRACK_SOILS = (0xB9AB98, 0xC4B6A4, 0xA89A86, 0xB0A698, 0xA8927A, 0xCCC0B0)
@@ -41,26 +41,57 @@ def weathered(draws: Draws, palette: Palette, ribs: float = 0.0) -> Material:
     """Painted steel, with rust."""
     colour = pick(draws, palette)
     return Material(
-        colour, "object", mixed(colour, RUST, 0.7), draws.uniform(0.02, 0.3), 3.0, 0.8, mottle=0.08, grain=0.04,
-        line_colour=scaled(colour, 0.55), lines=0.6 if ribs else 0.0, pitch_u=ribs, line_share=0.3, gloss=0.2,
-    )  # fmt: skip
+        colour,
+        "object",
+        patch_colour=mixed(colour, RUST, draws.uniform(0.15, 0.6)),
+        patches=draws.uniform(0.02, 0.22),
+        patch_size=3.0,
+        patch_edge=0.8,
+        mottle=0.08,
+        grain=0.04,
+        line_colour=scaled(colour, 0.55),
+        lines=0.6 if ribs else 0.0,
+        pitch_u=ribs,
+        line_share=0.3,
+        gloss=0.2,
+    )
 
 
 def asphalt(draws: Draws, role: str = "road") -> Material:
-    colour = pick(draws, (0x58595C, 0x6A6B6E, 0x7C7C7E, 0x8E8D8C, 0x9C9A96, 0x747278, 0x4C4E52), 0.12)
+    colour = pick(draws, (0x58595C, 0x6A6B6E, 0x7C7C7E, 0x8E8D8C, 0x9C9A96, 0x747278, 0x4C4E52), 0.09)
     return Material(
-        colour, role, scaled(colour, draws.uniform(0.65, 1.35)), draws.uniform(0.15, 0.4), 12.0, draws.uniform(0.3, 1.2),
-        mottle=draws.uniform(0.03, 0.07), grain=0.025, streaks=0.05 if role == "road" else 0.015, cracks=draws.uniform(0, 0.45),
-    )  # fmt: skip
+        colour,
+        role,
+        patch_colour=scaled(colour, draws.uniform(0.65, 1.35)),
+        patches=draws.uniform(0.15, 0.4),
+        patch_size=12.0,
+        patch_edge=draws.uniform(0.3, 1.2),
+        mottle=draws.uniform(0.04, 0.09),
+        grain=0.03,
+        streaks=0.05 if role == "road" else 0.015,
+        cracks=draws.uniform(0, 0.45),
+    )
 
 
 def concrete(draws: Draws, slab: float = 3.0) -> Material:
     colour = pick(draws, (0xC4C0B6, 0xB0ADA6, 0xD4D0C6, 0xA09C96, 0xB8AC9E), 0.1)
     return Material(
-        colour, "paving", scaled(colour, 0.72), draws.uniform(0.1, 0.3), 6.0, 0.5, mottle=0.04, grain=0.025,
-        cracks=draws.uniform(0, 0.3), line_colour=scaled(colour, 0.6), lines=draws.uniform(0.15, 0.6),
-        line_share=0.06 / slab, pitch_u=slab, pitch_v=slab, panels=draws.uniform(0.04, 0.16),
-    )  # fmt: skip
+        colour,
+        "paving",
+        patch_colour=scaled(colour, 0.72),
+        patches=draws.uniform(0.1, 0.3),
+        patch_size=6.0,
+        patch_edge=0.5,
+        mottle=0.04,
+        grain=0.025,
+        cracks=draws.uniform(0, 0.3),
+        line_colour=scaled(colour, 0.6),
+        lines=draws.uniform(0.15, 0.6),
+        line_share=0.06 / slab,
+        pitch_u=slab,
+        pitch_v=slab,
+        panels=draws.uniform(0.04, 0.16),
+    )
 
 
 def pavers(draws: Draws) -> Material:
@@ -73,43 +104,93 @@ def pavers(draws: Draws) -> Material:
 def gravel(draws: Draws) -> Material:
     colour = pick(draws, (0xA4A29C, 0xB4AEA2, 0x8E8C88, 0xBCB8B0, 0x9C9488))
     return Material(
-        colour, "paving", mixed(colour, pick(draws, FARM_SOILS), 0.6), 0.3, 8.0, 0.5,
-        mottle=0.06, grain=0.06, streaks=0.02, relief=0.008,
-    )  # fmt: skip
+        colour,
+        "paving",
+        patch_colour=mixed(colour, pick(draws, FARM_SOILS), 0.6),
+        patches=0.3,
+        patch_size=8.0,
+        patch_edge=0.5,
+        mottle=0.06,
+        grain=0.06,
+        streaks=0.02,
+        relief=0.008,
+    )
 
 
 def dirt(draws: Draws, palette: Palette = TRACK_SOILS) -> Material:
     colour = pick(draws, palette, 0.1)
     return Material(
-        colour, "paving", mixed(colour, pick(draws, FARM_SOILS), 0.6), 0.3, 9.0, 0.5,
-        mottle=0.06, grain=0.035, streaks=0.035, relief=0.012,
-    )  # fmt: skip
+        colour,
+        "paving",
+        patch_colour=mixed(colour, pick(draws, FARM_SOILS), 0.6),
+        patches=0.3,
+        patch_size=9.0,
+        patch_edge=0.5,
+        speck_colour=scaled(colour, 0.55),
+        specks=draws.uniform(0.02, 0.1),
+        speck_size=0.22,
+        mottle=0.08,
+        grain=0.045,
+        streaks=0.035,
+        relief=0.012,
+    )
 
 
 def soil(draws: Draws, palette: Palette, tufts: float) -> Material:
     """Open ground, `tufts` of it under low plants."""
     colour = pick(draws, palette, 0.1)
     return Material(
-        colour, "soil", scaled(pick(draws, palette), 0.74), 0.4, draws.uniform(8, 20), draws.uniform(0.4, 0.9),
-        srgb(0x6A7050), tufts, draws.uniform(0.3, 0.55), mottle=0.06, grain=0.055, relief=0.022,
-    )  # fmt: skip
+        colour,
+        "soil",
+        patch_colour=scaled(mixed(colour, pick(draws, palette), 0.5), 0.74),
+        patches=0.4,
+        patch_size=draws.uniform(8, 20),
+        patch_edge=draws.uniform(0.4, 0.9),
+        speck_colour=srgb(0x6A7050),
+        specks=tufts,
+        speck_size=draws.uniform(0.22, 0.45),
+        mottle=0.08,
+        grain=0.075,
+        relief=0.02,
+    )
 
 
 def meadow(draws: Draws) -> Material:
     colour = pick(draws, (0x6C7C4E, 0x748058, 0x5E7448, 0x7C8458, 0x68785A))
     return Material(
-        colour, "grass", pick(draws, (0x968E70, 0x8C8668, 0x88805C)), draws.uniform(0.2, 0.5), draws.uniform(7, 20), 0.55,
-        scaled(colour, 0.55), draws.uniform(0.08, 0.22), draws.uniform(0.3, 0.6), mottle=0.09, grain=0.1, relief=0.02,
-    )  # fmt: skip
+        colour,
+        "grass",
+        patch_colour=pick(draws, (0x968E70, 0x8C8668, 0x88805C)),
+        patches=draws.uniform(0.2, 0.5),
+        patch_size=draws.uniform(7, 20),
+        patch_edge=0.55,
+        speck_colour=scaled(colour, 0.55),
+        specks=draws.uniform(0.08, 0.22),
+        speck_size=draws.uniform(0.22, 0.45),
+        mottle=0.11,
+        grain=0.12,
+        relief=0.02,
+    )
 
 
 def lawn(draws: Draws) -> Material:
     colour = pick(draws, (0x5C7644, 0x667C4A, 0x547048, 0x70804E))
     return Material(
-        colour, "grass", pick(draws, (0x8A8860, 0x7E8058)), draws.uniform(0.1, 0.4), 7.0, 0.5,
-        mottle=0.09, grain=0.07, streaks=0.03, line_colour=scaled(colour, 0.85), lines=draws.choice((0.0, 0.0, 0.6)),
-        line_share=0.5, pitch_v=1.2, relief=0.005,
-    )  # fmt: skip
+        colour,
+        "grass",
+        patch_colour=pick(draws, (0x8A8868, 0x7E8060, 0x948C70)),
+        patches=draws.uniform(0.15, 0.6),
+        patch_size=7.0,
+        patch_edge=0.5,
+        mottle=0.13,
+        grain=0.1,
+        streaks=0.04,
+        line_colour=scaled(colour, 0.85),
+        lines=draws.choice((0.0, 0.0, 0.6)),
+        line_share=0.5,
+        pitch_v=1.2,
+        relief=0.005,
+    )
 
 
 def forest_floor(draws: Draws) -> Material:
@@ -119,10 +200,21 @@ def forest_floor(draws: Draws) -> Material:
 def crop(draws: Draws) -> Material:
     colour = pick(draws, FARM_SOILS)
     return Material(
-        colour, "crop", scaled(colour, 0.75), 0.35, 18.0, 0.4, mottle=0.06, grain=0.09, streaks=0.07,
-        line_colour=pick(draws, (0x587440, 0x667E48, 0x4C6C44, 0x7C8848)), lines=draws.uniform(0.65, 0.95),
-        line_share=draws.uniform(0.55, 0.8), pitch_v=draws.uniform(0.5, 1.3), relief=0.012,
-    )  # fmt: skip
+        colour,
+        "crop",
+        patch_colour=scaled(colour, 0.75),
+        patches=0.35,
+        patch_size=18.0,
+        patch_edge=0.4,
+        mottle=0.06,
+        grain=0.09,
+        streaks=0.07,
+        line_colour=pick(draws, (0x587440, 0x667E48, 0x4C6C44, 0x7C8848)),
+        lines=draws.uniform(0.65, 0.95),
+        line_share=draws.uniform(0.55, 0.8),
+        pitch_v=draws.uniform(0.5, 1.3),
+        relief=0.012,
+    )
 
 
 def ploughed(draws: Draws) -> Material:
@@ -137,8 +229,18 @@ def ploughed(draws: Draws) -> Material:
 
 
 def water(draws: Draws) -> Material:
-    colour = pick(draws, (0x42523F, 0x3A4C4C, 0x58604A, 0x34444A, 0x66624C))
-    return Material(colour, "water", scaled(colour, 1.4), 0.3, 16.0, 0.3, mottle=0.03, grain=0.02, gloss=0.3)
+    colour = pick(draws, (0x46543F, 0x404C44, 0x58604A, 0x38423E, 0x66624C))
+    return Material(
+        colour,
+        "water",
+        patch_colour=scaled(colour, 1.4),
+        patches=0.3,
+        patch_size=16.0,
+        patch_edge=0.3,
+        mottle=0.03,
+        grain=0.02,
+        gloss=0.3,
+    )
 
 
 def road_paint(draws: Draws, yellow: bool = False) -> Material:
@@ -154,35 +256,76 @@ def stain(role: str, code: int, opacity: float, cover: float = 1.0) -> Material:
 def tiled_roof(draws: Draws, palette: Palette) -> Material:
     colour = pick(draws, palette)
     return Material(
-        colour, "roof", scaled(colour, draws.uniform(0.65, 1.25)), 0.3, 5.0, 0.5, mottle=0.04, grain=draws.uniform(0.03, 0.09),
-        line_colour=scaled(colour, 0.6), lines=0.35, pitch_u=draws.uniform(0.3, 0.7), pitch_v=0.36, panels=draws.uniform(0.05, 0.25),
-    )  # fmt: skip
+        colour,
+        "roof",
+        patch_colour=scaled(colour, draws.uniform(0.65, 1.25)),
+        patches=0.3,
+        patch_size=5.0,
+        patch_edge=0.5,
+        mottle=0.04,
+        grain=draws.uniform(0.03, 0.09),
+        line_colour=scaled(colour, 0.6),
+        lines=0.35,
+        pitch_u=draws.uniform(0.3, 0.7),
+        pitch_v=0.36,
+        panels=draws.uniform(0.05, 0.25),
+    )
 
 
 def metal_roof(draws: Draws, rust: float = 0.2) -> Material:
     colour = pick(draws, SHEET_METAL)
     return Material(
-        colour, "roof", mixed(colour, RUST, draws.uniform(0.2, 0.9)), draws.uniform(0.0, rust), 5.0, 0.8, mottle=0.035, grain=0.015,
-        line_colour=scaled(colour, 0.55), lines=draws.uniform(0.3, 0.8), line_share=0.16, pitch_u=draws.uniform(0.5, 1.1),
-        pitch_v=draws.choice((0.0, 0.0, 1.1)), panels=draws.uniform(0.03, 0.1 + rust / 2), gloss=0.2,
-    )  # fmt: skip
+        colour,
+        "roof",
+        patch_colour=mixed(colour, RUST, draws.uniform(0.2, 0.9)),
+        patches=draws.uniform(0.0, rust),
+        patch_size=5.0,
+        patch_edge=0.8,
+        mottle=0.035,
+        grain=0.015,
+        line_colour=scaled(colour, 0.55),
+        lines=draws.uniform(0.3, 0.8),
+        line_share=0.16,
+        pitch_u=draws.uniform(0.5, 1.1),
+        pitch_v=draws.choice((0.0, 0.0, 1.1)),
+        panels=draws.uniform(0.03, 0.1 + rust / 2),
+        gloss=0.2,
+    )
 
 
 def flat_roof(draws: Draws, palette: Palette = MEMBRANES) -> Material:
     colour = pick(draws, palette)
     return Material(
-        colour, "roof", scaled(colour, draws.uniform(0.55, 0.85)), draws.uniform(0.15, 0.4), 6.0, draws.uniform(0.4, 1.4),
-        mottle=0.06, grain=0.035, cracks=draws.uniform(0, 0.3), line_colour=scaled(colour, 0.7), lines=draws.uniform(0.05, 0.6),
-        line_share=0.05, pitch_u=draws.uniform(1, 3), pitch_v=draws.uniform(3, 8), panels=draws.uniform(0, 0.16),
-    )  # fmt: skip
+        colour,
+        "roof",
+        patch_colour=scaled(colour, draws.uniform(0.55, 0.85)),
+        patches=draws.uniform(0.15, 0.4),
+        patch_size=6.0,
+        patch_edge=draws.uniform(0.4, 1.4),
+        mottle=0.06,
+        grain=0.035,
+        cracks=draws.uniform(0, 0.3),
+        line_colour=scaled(colour, 0.7),
+        lines=draws.uniform(0.05, 0.6),
+        line_share=0.05,
+        pitch_u=draws.uniform(1, 3),
+        pitch_v=draws.uniform(3, 8),
+        panels=draws.uniform(0, 0.16),
+    )
 
 
 def facade(draws: Draws, palette: Palette = PLASTERS) -> Material:
     """Dark windows in a grid of wall."""
     return Material(
-        srgb(0x3C4650), "wall", mottle=0.06, line_colour=pick(draws, palette), lines=1.0,
-        line_share=draws.uniform(0.35, 0.6), pitch_u=draws.uniform(1.8, 3.2), pitch_v=3.0,
-    )  # fmt: skip
+        srgb(0x48525C),
+        "wall",
+        mottle=0.06,
+        line_colour=pick(draws, palette),
+        lines=1.0,
+        line_share=draws.uniform(0.35, 0.6),
+        pitch_u=draws.uniform(1.8, 3.2),
+        pitch_v=3.0,
+    )
 
 
 def glazing(draws: Draws) -> Material:
@@ -191,6 +334,13 @@ def glazing(draws: Draws) -> Material:
 
 def solar_panel(draws: Draws) -> Material:
     return Material(
-        pick(draws, (0x28344C, 0x20242C, 0x34466A)), "object", line_colour=srgb(0xA0A8B0), lines=0.5,
-        line_share=0.05, pitch_u=1.0, pitch_v=1.6, panels=0.15, gloss=0.8,
-    )  # fmt: skip
+        pick(draws, (0x28344C, 0x20242C, 0x34466A)),
+        "object",
+        line_colour=srgb(0xA0A8B0),
+        lines=0.5,
+        line_share=0.05,
+        pitch_u=1.0,
+        pitch_v=1.6,
+        panels=0.15,
+        gloss=0.8,
+    )

@@ -8,6 +8,7 @@ import numpy as np
 from ..engine.arrays import Array
 from ..engine.camera import orthographic
 from ..engine.draws import Draws
+from ..engine.filters import shrink
 from ..engine.ground import paint_ground
 from ..engine.lighting import shade
 from ..engine.material import BLACK, Material
@@ -35,7 +36,8 @@ def render_tiles(layout: Layout, conditions: Sequence[tuple[str, str]]) -> list[
     for season, weather in conditions:
         if season not in SEASONS or weather not in WEATHERS:
             raise ValueError(f"{(season, weather)} is not a season of {SEASONS} and a weather of {WEATHERS}")
-    site, tiles = lay_out(layout), {}
+    site = lay_out(layout)
+    tiles: dict[tuple[str, str], Tile] = {}
     for season in dict.fromkeys(season for season, _ in conditions):
         stage = _Stage(layout, site, season)
         tiles |= {(season, weather): stage.photograph(weather) for other, weather in conditions if other == season}
@@ -68,9 +70,9 @@ class _Stage:
         # A camera opens up, though not all the way, for a tile that is mostly in shade.
         lit = air.sun_share * float(self._shadows.lit.mean()) + (1 - air.sun_share) * float(self._openness.mean())
         sensor = replace(sensor, exposure=sensor.exposure * air.brightness / (0.1 + 0.9 * lit) ** 0.55)
-        radiance = hazed(self._radiance(weather), air.haze_colour, air.haze * lit)
+        radiance = hazed(shrink(self._radiance(weather), _SUPERSAMPLING), air.haze_colour, air.haze * lit)
         grain = Draws("grain", self._layout.scene, self._layout.seed, self._season, weather)
-        jpeg = encode_jpeg(expose(radiance, _SUPERSAMPLING, sensor, grain), sensor.quality)
+        jpeg = encode_jpeg(expose(radiance, sensor, grain), sensor.quality)
         labels = self._labels if has_sun(weather) else tuple(replace(label, shadow=0.0) for label in self._labels)
         return Tile(jpeg, labels, self._site.plan)
 

@@ -10,6 +10,7 @@ Array = NDArray[Any]
 Vector = tuple[float, float, float]
 Colour = tuple[float, float, float]  # linear light
 UP: Vector = (0.0, 0.0, 1.0)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def unit(vectors: Array | Sequence[float]) -> Array:
@@ -17,6 +18,13 @@ def unit(vectors: Array | Sequence[float]) -> Array:
     vectors = np.asarray(vectors, dtype=np.float64)
     result: Array = vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + 1e-30)
     return result
+
+
+def cross(first: Array, second: Array | Vector) -> Array:
+    """As `np.cross`, without the overhead that dominates on small arrays."""
+    other = np.asarray(second)
+    product: Array = first[..., _NEXT] * other[..., _LAST] - first[..., _LAST] * other[..., _NEXT]
+    return product
 
 
 def srgb(code: int) -> Colour:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import UP, Array, Vector, unit
+from .arrays import UP, Array, Vector, cross, unit
 from .plane import Point, Rect
 
 
@@ -33,8 +33,8 @@ class Camera:
 
 def _axes(forward: Array) -> tuple[Array, Array]:
     """The image's right and down directions, with the horizon level."""
-    right = unit(np.cross(forward, UP if abs(forward[2]) < 0.9999 else (0.0, 1.0, 0.0)))
-    return right, np.cross(forward, right)
+    right = unit(cross(forward, UP if abs(forward[2]) < 0.9999 else (0.0, 1.0, 0.0)))
+    return right, cross(forward, right)
 
 
 def perspective(eye: Vector, target: Vector, field_of_view: float, width: int, height: int) -> Camera:

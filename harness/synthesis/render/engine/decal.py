@@ -15,7 +15,8 @@ class Decal(NamedTuple):
     rounding: float = 0.0
     softness: float = 0.0  # width of the fade at the edge
     ragged: float = 0.0  # how far the edge wanders
-    lift: float = 0.0  # height above what it covers, which only shades
+    lift: float = 0.0  # its height, as of a kerb; like `swell`, this only shades
+    swell: float = 0.0  # raises the land under it and under every later decal, as a dune does
 
 
 def ribbon(path: Path, width: float) -> tuple[Rect, ...]:

@@ -22,10 +22,13 @@ def blur(image: Array, sigma: float) -> Array:
     return convolve(image, taps / taps.sum())
 
 
+@kernel
 def shrink(image: Array, factor: int) -> Array:
     """Average blocks of `factor` by `factor` pixels."""
-    rows = np.add.reduce([image[offset::factor] for offset in range(factor)])
-    blocks: Array = np.add.reduce([rows[:, offset::factor] for offset in range(factor)]) / factor**2
+    blocks = np.zeros((image.shape[0] // factor, image.shape[1] // factor, image.shape[2]), np.float32)
+    for row, column, down, across in np.ndindex(blocks.shape[0], blocks.shape[1], factor, factor):
+        for channel in range(image.shape[2]):
+            blocks[row, column, channel] += image[row * factor + down, column * factor + across, channel] / factor**2
     return blocks
 
 

@@ -8,17 +8,25 @@ import numpy as np
 
 from .arrays import Array
 from .decal import Decal
-from .jit import blend, clamp, inlined, kernel
+from .jit import blend, clamp, inlined, kernel, smoothstep
 from .material import pack_materials
 from .noise import FRACTAL, SMOOTH, level_for, noise_textures, sample
 from .plane import Point, Rect
 from .texture import surface_colour
 from .view import store, vector_at
 
-HEIGHT, GLOSS = 3, 4
+HEIGHT, GLOSS, _SWELL = 3, 4, 5
 _UNTOUCHED = 1e9
 _EDGE = np.dtype(
-    [("first", "i8"), ("last", "i8"), ("rounding", "f8"), ("softness", "f8"), ("ragged", "f8"), ("lift", "f8")]
+    [
+        ("first", "i8"),
+        ("last", "i8"),
+        ("rounding", "f8"),
+        ("softness", "f8"),
+        ("ragged", "f8"),
+        ("lift", "f8"),
+        ("swell", "f8"),
+    ]
 )
 
 
@@ -45,8 +53,10 @@ def paint_ground(decals: Sequence[Decal], area: Rect, texel: float, noise_origin
                 (*centre, math.cos(turn), math.sin(turn), piece.length / 2, piece.width / 2, along + straight)
             )
             along += 2 * straight
-        edges.append((first, len(pieces), decal.rounding, max(decal.softness, texel), decal.ragged, decal.lift))
-    texels = np.zeros((round(area.width / texel), round(area.length / texel), 5), np.float32)
+        edges.append(
+            (first, len(pieces), decal.rounding, max(decal.softness, texel), decal.ragged, decal.lift, decal.swell)
+        )
+    texels = np.zeros((round(area.width / texel), round(area.length / texel), 6), np.float32)
     materials = pack_materials([decal.material for decal in shown])
     _paint(
         texels,
@@ -57,6 +67,7 @@ def paint_ground(decals: Sequence[Decal], area: Rect, texel: float, noise_origin
         noise_textures(),
         noise_origin,
     )
+    texels[..., HEIGHT] += texels[..., _SWELL]
     return Ground(area, texel, texels)
 
 
@@ -99,8 +110,7 @@ def _opacity(edge: Any, material: Any, noise: Array, distance: float, x: float, 
     if edge.ragged > 0 and distance > -edge.softness - 2.5 * edge.ragged:
         wander = 0.9 * sample(noise, FRACTAL, y * 13.0, x * 13.0) + 0.2 * sample(noise, SMOOTH, x * 9.0, y * 9.0)
         distance += edge.ragged * min(max(wander, -2.5), 2.5)
-    inside = clamp(0.5 - distance / edge.softness)
-    opacity: float = inside * inside * (3 - 2 * inside) * material.opacity
+    opacity: float = smoothstep(0.5 - distance / edge.softness) * material.opacity
     if material.cover < 1 and opacity > 0:
         opacity *= clamp((sample(noise, FRACTAL, x * 12.0 + 90.0, -y * 12.0) - level_for(material.cover)) * 0.9 + 0.5)
     return opacity
@@ -122,6 +132,7 @@ def _paint(
             distance, u, v = vector_at(nearest, row, column)
             nearest[row, column, 0] = _UNTOUCHED
             x, y = origin[0] + column * texel, origin[1] + row * texel
+            texels[row, column, _SWELL] += edge.swell * smoothstep(0.5 - distance / edge.softness)
             opacity = _opacity(edge, material, noise, distance, x, y)
             if opacity < 0.004:
                 continue

@@ -24,6 +24,12 @@ def clamp(value: float) -> float:
 
 
 @inlined
+def smoothstep(value: float) -> float:
+    share = clamp(value)
+    return share * share * (3 - 2 * share)
+
+
+@inlined
 def blend(first: tuple[float, ...], second: Any, share: float) -> tuple[float, float, float]:
     return (
         first[0] + (second[0] - first[0]) * share,

@@ -36,12 +36,12 @@ def _reflections(light: Light, noise: Array, normal: Vector, eye: Vector) -> tup
     """The share of the sky that is mirrored, the sun's sharp glint and its broad metallic sheen."""
     facing = clamp(dot(normal, eye))
     mirror = (2 * facing * normal[0] - eye[0], 2 * facing * normal[1] - eye[1], 2 * facing * normal[2] - eye[2])
-    cloud = max(1.0 + 0.5 * sample(noise, SMOOTH, mirror[0] * 4.0 + light.clouds, mirror[1] * 4.0), 0.2)
+    cloud = max(1.0 + 0.6 * sample(noise, SMOOTH, mirror[0] * 4.0 + light.clouds, mirror[1] * 4.0), 0.2)
     horizon = (1.7 - 0.9 * mirror[2]) * clamp(mirror[2] * 3.0 + 1.0)
     fresnel = 0.05 + 0.5 * (1.0 - facing) ** 4
     halfway = normalised(eye[0] + light.direction[0], eye[1] + light.direction[1], eye[2] + light.direction[2])
     miss = 1.0 - clamp(dot(normal, halfway))
-    return fresnel * cloud * horizon, 3.5 / (1.0 + 900.0 * miss) ** 2, 1.0 / (1.0 + 14.0 * miss) ** 2
+    return fresnel * cloud * horizon, 4.5 / (1.0 + 650.0 * miss) ** 2, 1.0 / (1.0 + 14.0 * miss) ** 2
 
 
 @kernel
@@ -50,7 +50,7 @@ def _shade(
     light: Light, sunlit: Array, openness: Array, noise: Array, image: Array,
 ) -> None:  # fmt: skip
     sun, sky = light.sun, light.sky
-    for row, column in np.ndindex(ids.shape):
+    for row, column in np.ndindex(ids.shape[0], ids.shape[1]):
         if ids[row, column] == BACKGROUND:
             continue
         normal, colour = vector_at(normals, row, column), vector_at(colours, row, column)
@@ -69,4 +69,6 @@ def _shade(
         ambient = blend(light.bounce, sky, open_sky)
         for channel in range(3):
             diffuse = colour[channel] * (sun[channel] * direct + ambient[channel])
-            image[row, column, channel] = diffuse + sky[channel] * mirrored + sun[channel] * glint
+            image[row, column, channel] = (
+                diffuse + (sky[channel] + 0.15 * sun[channel]) * mirrored + sun[channel] * glint
+            )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Vector, unit
+from .arrays import Array, Vector, cross, unit
 from .material import Material
 from .plane import Rect
 
@@ -51,7 +51,7 @@ def _quads(grid: Array) -> Array:
 
 
 def _smooth_normals(grid: Array) -> Array:
-    return _quads(unit(np.cross(np.gradient(grid, axis=0), np.gradient(grid, axis=1))))
+    return _quads(unit(cross(np.gradient(grid, axis=0), np.gradient(grid, axis=1))))
 
 
 def loft(sections: Array | Sequence[Sequence[Vector]], material: Material, smooth: bool = False) -> Part:
@@ -135,9 +135,9 @@ def lump(size: Vector, roughness: Array, material: Material, smooth: bool = Fals
 def rods(starts: Array, ends: Array, thickness: float, material: Material) -> Part:
     """Thin members, each two crossed ribbons so that it has a width from every side."""
     along = ends - starts
-    across = unit(np.cross(along, (0.01, 0.02, 1.0)))
+    across = unit(cross(along, (0.01, 0.02, 1.0)))
     triangles = []
-    for side in (across * thickness / 2, unit(np.cross(along, across)) * thickness / 2):
+    for side in (across * thickness / 2, unit(cross(along, across)) * thickness / 2):
         triangles.append(np.stack([starts - side, starts + side, ends + side], axis=1))
         triangles.append(np.stack([starts - side, ends + side, ends - side], axis=1))
     return Part(np.concatenate(triangles), material)

@@ -24,7 +24,7 @@ def noise_textures() -> Array:
         result: Array = field / field.std()
         return result
 
-    fractal = filtered((frequency + 0.004) ** -1.3)
+    fractal = filtered((frequency + 0.004) ** -1.2)
     smooth = filtered(np.exp(-((frequency / 0.16) ** 2)))
     # The zero contours of rough fields wander and meet as cracks do.
     cracks = np.zeros((SIZE, SIZE))

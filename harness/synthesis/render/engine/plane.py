@@ -103,6 +103,11 @@ class Path:
     def distance_to(self, x: float, y: float) -> float:
         return min(segment.distance_to(x, y) for segment in self.segments)
 
+    def nearest(self, x: float, y: float) -> Rect:
+        """The frame on the path that is closest to a point."""
+        segment = min(self.segments, key=lambda segment: segment.distance_to(x, y))
+        return segment.part(min(max(segment.local(x, y)[0], -segment.length / 2), segment.length / 2), 0)
+
     def shifted(self, offset: float) -> "Path":
         first, last = self.segments[0], self.segments[-1]
         middles = [segment.at(0, offset) for segment in self.segments]

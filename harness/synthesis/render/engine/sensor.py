@@ -8,7 +8,7 @@ from PIL import Image
 
 from .arrays import Array, Colour
 from .draws import Draws
-from .filters import blur, shrink
+from .filters import blur
 
 _LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 _SHOULDER = 0.6  # highlights roll off above this
@@ -34,9 +34,9 @@ def hazed(radiance: Array, colour: Colour, share: float | Array) -> Array:
     return veiled
 
 
-def expose(radiance: Array, supersampling: int, sensor: Sensor, draws: Draws) -> Array:
-    """8-bit RGB pixels, `supersampling` times smaller than `radiance`."""
-    light = shrink(radiance, supersampling) * (np.array(sensor.balance, np.float32) * sensor.exposure)
+def expose(radiance: Array, sensor: Sensor, draws: Draws) -> Array:
+    """8-bit RGB pixels."""
+    light = radiance * (np.array(sensor.balance, np.float32) * sensor.exposure)
     light = np.clip(light, 0.0, _SATURATES)
     over = np.maximum(light - _SHOULDER, 0.0) / (1.08 - _SHOULDER)
     light = np.minimum(light, _SHOULDER) + (1.08 - _SHOULDER) * np.tanh(over)

@@ -64,9 +64,10 @@ def _surface_coordinates(point: Vector, normal: Vector) -> Point:
 @kernel
 def _texture(
     ids: Array, positions: Array, material_ids: Array, tints: Array, materials: Array,
-    noise: Array, origin: Point, texels: Array, frame: tuple[float, ...], colours: Array, normals: Array, finishes: Array,
+    noise: Array, origin: Point, texels: Array, frame: tuple[float, ...],
+    colours: Array, normals: Array, finishes: Array,
 ) -> None:  # fmt: skip
-    for row, column in np.ndindex(ids.shape):
+    for row, column in np.ndindex(ids.shape[0], ids.shape[1]):
         index = ids[row, column]
         if index == BACKGROUND:
             continue

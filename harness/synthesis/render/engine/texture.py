@@ -41,12 +41,15 @@ def surface_colour(
         colour = blend(colour, material.patch_colour, clamp(share))
     if material.specks > 0:
         scale = 2.6 / material.speck_size
-        speck = 0.8 * sample(noise, SMOOTH, (x - 0.4 * y) * scale, (y + 0.4 * x) * scale) + 0.4 * (mottle + patch)
-        colour = blend(colour, material.speck_colour, clamp((speck - level_for(material.specks)) * 1.3 + 0.5))
+        speck = 0.7 * sample(noise, SMOOTH, (x - 0.4 * y) * scale, (y + 0.4 * x) * scale)
+        speck += 0.4 * (mottle + patch + grain)
+        colour = blend(colour, material.speck_colour, clamp((speck - level_for(material.specks)) * 0.8 + 0.5))
+    panel = 0.0
     if material.lines > 0:
         line_u, cell_u = _line(u, material.pitch_u, material.line_share)
         line_v, cell_v = _line(v, material.pitch_v, material.line_share)
         colour = blend(colour, material.line_colour, clamp(max(line_u, line_v) * material.lines * (1 + 0.2 * mottle)))
+        panel = scatter(cell_u, cell_v) + max(line_u, line_v) * material.lines
         tone += material.panels * scatter(cell_u, cell_v)
     if material.cracks > 0:
         tone *= 1.0 - material.cracks * sample(noise, CRACKS, x * 11.0, y * 11.0)
@@ -55,9 +58,10 @@ def surface_colour(
     height, gloss = material.relief * (mottle + 0.08 * grain), material.gloss * 1.0
     if material.snow > 0:
         drift = sample(noise, SMOOTH, x * 0.9 + y * 0.3, y * 0.6)
-        bare = 0.55 * mottle + 0.35 * grain + 0.35 * drift + 0.6 * streak
-        lying = clamp((-bare - level_for(material.snow)) * 1.3 + 0.5) * clamp(upward * 4.0 - 1.2)
+        bare = 0.55 * mottle + 0.6 * drift + 0.14 * grain + 6.0 * material.streaks * streak + 0.9 * panel
+        # Squared, because thin snow is a grey slush and not a bright one.
+        lying = (clamp((-bare - level_for(material.snow)) * 0.45 + 0.65) * clamp(upward * 4.0 - 1.2)) ** 2
         colour = blend(colour, SNOW, lying * (0.94 + 0.015 * mottle))
-        height += (0.03 * drift + 0.012 * mottle - 0.6 * height) * lying
+        height += (0.05 * drift + 0.014 * mottle - 0.6 * height) * lying
         gloss *= 1.0 - lying
     return colour, height, gloss

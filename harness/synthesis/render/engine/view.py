@@ -92,7 +92,7 @@ def _locate(
     positions: Array,
     normals: Array,
 ) -> None:
-    for row, column in np.ndindex(ids.shape):
+    for row, column in np.ndindex(ids.shape[0], ids.shape[1]):
         index = ids[row, column]
         if index == BACKGROUND:
             continue

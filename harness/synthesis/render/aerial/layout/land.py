@@ -86,7 +86,7 @@ def river(site: Site, path: Path, width: float) -> None:
 def wash(site: Site, path: Path, width: float) -> None:
     """A dry stream bed, braided and strewn with stones."""
     bed = site.dirt.toned(1.15)._replace(role="soil", streaks=0.1)
-    site.stroke(path, width, bed, Layer.FIELD, softness=1.2, ragged=0.9, lift=-0.35)
+    site.stroke(path, width, bed, Layer.FIELD, softness=2.0, ragged=0.7, swell=-0.4)
     for frame in path.every(7.0):
         scatter.clutter(site, frame.sized(7, width * 1.4), (clutter.rock,), 3, tidy=False)
         scatter.shrubs(site, frame.sized(7, width * 1.8), 3, 1.6)
@@ -99,7 +99,7 @@ def dunes(site: Site) -> None:
     for v in range(-36, 37, 12):
         bends = [(u, v + draws.around(2.5)) for u in range(-45, 46, 15)]
         crest = Path(wind.at(*bend) for bend in bends).shifted(0).shifted(0)
-        site.stroke(crest, draws.uniform(5, 8), sand, Layer.LAND, softness=6.0, lift=draws.uniform(0.7, 1.4))
+        site.stroke(crest, draws.uniform(5, 8), sand, Layer.LAND, softness=6.0, swell=draws.uniform(0.7, 1.4))
 
 
 def bare_patches(site: Site, count: int, size: float = 8.0) -> None:

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from ...engine.material import Material
-from ...engine.plane import Rect
+from ...engine.plane import QUARTER_TURN, Path, Rect
 from .. import materials
 from ..objects.vegetation import Plant
 from .site import Layer, Road, Site
+
+_UNBROKEN = (2.05, 2.0)  # dashes longer than their spacing
 
 
 def _in_junction(site: Site, road: Road, spot: Rect, margin: float) -> bool:
@@ -32,11 +34,12 @@ def lanes(site: Site, road: Road, offsets: list[float], lane: float, crossings: 
             _line(site, road, middle, dash, step, white, margin)
         elif second - first < lane + 0.1:
             paint = materials.road_paint(draws, yellow=draws.chance(0.4))
-            for shift in draws.choice(((), (), (0.0,), (-0.15, 0.15))) or (None,):
-                _line(site, road, shift or 0.0, *((dash, step) if shift is None else (2.05, 2.0)), paint, margin)
+            pattern = draws.choice(((dash, step), _UNBROKEN))
+            for shift in draws.choice(((0.0,), (-0.15, 0.15))) if pattern == _UNBROKEN else (0.0,):
+                _line(site, road, shift, *pattern, paint, margin)
     if draws.chance(0.6):
         for edge in (offsets[0] - lane / 2, offsets[-1] + lane / 2):
-            _line(site, road, edge, 2.05, 2.0, white, 1.0)
+            _line(site, road, edge, *_UNBROKEN, white, 1.0)
     if crossings:
         _approaches(site, road, offsets, lane, white)
 
@@ -66,6 +69,16 @@ def arrow(site: Site, frame: Rect, paint: Material) -> None:
     head = frame.part(1.5, 0, turn=site.draws.choice((0.0, 0.0, 0.8, -0.8)))
     barbs = [head.part(0.45, side * 0.13, 1.3, 0.2, -side * 0.24) for side in (-1, 1)]
     site.paint([frame.sized(3.2, 0.18), *barbs], paint, Layer.MARKING)
+
+
+def turning_guides(site: Site, centre: Rect, half_width: float) -> None:
+    """Dotted arcs that lead lanes across a junction."""
+    paint = materials.road_paint(site.draws)
+    for quarter in site.draws.shuffled(range(4))[:2]:
+        pivot = centre.part(0, 0, turn=quarter * QUARTER_TURN).part(-half_width - 2, -half_width - 2)
+        for radius in (half_width + 2, half_width + 5.2):
+            dots = Path.arc(pivot, radius, QUARTER_TURN).every(1.1)
+            site.paint([dot.sized(0.55, 0.14) for dot in dots], paint, Layer.MARKING)
 
 
 def hatching(site: Site, areas: Iterable[Rect], paint: Material) -> None:

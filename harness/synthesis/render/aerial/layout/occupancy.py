@@ -28,15 +28,16 @@ class Occupancy:
         self._uses = np.zeros((cells, cells), np.uint16)
 
     def claim(self, area: Rect, uses: int) -> None:
-        _visit(self._uses, *map(float, area), uses)
+        _visit(self._uses, np.array(area, np.float64), uses)
 
     def is_clear(self, area: Rect, of: int) -> bool:
-        return not _visit(self._uses, *map(float, area), 0) & of
+        return not _visit(self._uses, np.array(area, np.float64), 0) & of
 
 
 @kernel
-def _visit(uses: Array, x: float, y: float, angle: float, length: float, width: float, added: int) -> int:
+def _visit(uses: Array, area: Array, added: int) -> int:
     """Add uses to the cells under a rectangle, and return all the uses that they have."""
+    x, y, angle, length, width = area[0], area[1], area[2], area[3], area[4]
     cos, sin = math.cos(angle), math.sin(angle)
     half_length, half_width = max(length, 1.5 * _CELL) / 2, max(width, 1.5 * _CELL) / 2
     reach_x, reach_y = abs(cos) * half_length + abs(sin) * half_width, abs(sin) * half_length + abs(cos) * half_width

@@ -43,6 +43,9 @@ def car_park(site: Site, area: Rect, surface: Material | None = None) -> None:
     site.paint(area, surface, Layer.YARD, ROAD | PLOT, rounding=0.8)
     scatter.wear(site, area)
     paint, slant = materials.road_paint(draws, draws.chance(0.15)), draws.choice((0.0, 0.0, 0.0, 0.5, -0.5))
+    gate = area.part(draws.sign() * (area.length / 2 - 3.2), 2.5 - area.width / 2, 5.0, 12.0)
+    if any(road.path.distance_to(gate.x, gate.y) < road.reach + 5 for road in site.roads):
+        site.paint(gate, surface, Layer.DRIVE, LANE)
     v, row = -area.width / 2 + 0.3, 0
     while v + _BAY_DEPTH <= area.width / 2:
         bays(site, area.part(0, v + _BAY_DEPTH / 2, area.length - 1.5, _BAY_DEPTH), paint, slant)
@@ -75,7 +78,7 @@ def yard(site: Site, area: Rect, surface: Material | None = None, weight: float 
         site.paint(area, surface, Layer.YARD, ragged=0.05)
     site.ground.claim(area, YARD | PLOT)
     scatter.wear(site, area)
-    for _ in range(int(min(area.length, area.width) / 6)):
+    for _ in range(int(min(area.length, area.width) / 5) - 1):
         radius = draws.uniform(0.25, 0.45) * min(area.length, area.width)
         centre = site.spot(area.grown(-radius - 0.5)).part(0, 0, turn=draws.angle())
         roads.ruts(site, Path.arc(centre, radius, draws.uniform(1.5, 3.5)), 0.3 if surface.relief else 0.08)
@@ -90,7 +93,7 @@ def yard(site: Site, area: Rect, surface: Material | None = None, weight: float 
 
 def driveway(site: Site, road: Road, to: Rect, width: float = 3.6) -> None:
     """A dirt spur from the nearest point of a road."""
-    start = min(road.path.every(2.0), key=lambda frame: math.hypot(frame.x - to.x, frame.y - to.y))
+    start = road.path.nearest(to.x, to.y)
     spur = between((start.x, start.y), (to.x, to.y), width)
     site.paint(spur, site.dirt, Layer.VERGE, YARD, rounding=1.5, softness=0.7, ragged=0.3)
     site.offer([cell.sized(6.2, 0) for cell in spur.grid(6.5, 9)], 0.4)

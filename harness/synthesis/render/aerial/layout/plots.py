@@ -179,10 +179,11 @@ def block(site: Site, plot: Rect) -> None:
     """A tall building behind a paved forecourt."""
     draws, setback = site.draws, site.draws.choice((0.3, 0.3, 2.0, 4.0))
     site.paint(plot, materials.pavers(draws), Layer.FIELD, YARD)
-    site.build(
-        _front(plot, 0, setback, plot.length - draws.choice((0.1, 0.1, 3.0)), plot.width - setback - 1), buildings.BLOCK
-    )
-    scatter.clutter(site, _front(plot, 0, -3, plot.length, setback + 3), clutter.STREET, draws.integer(2, 7), avoid=0)
+    footprint = _front(plot, 0, setback, plot.length - draws.choice((0.1, 0.1, 3.0)), plot.width - setback - 1)
+    # A corner plot may overlap the pavement of the other street.
+    if not site.build(footprint, buildings.BLOCK):
+        site.build(footprint.grown(-2.2), buildings.BLOCK)
+    scatter.clutter(site, _front(plot, 0, -3, plot.length, setback + 3), clutter.STREET, draws.integer(3, 9), avoid=0)
 
 
 def green(site: Site, plot: Rect) -> None:
@@ -194,33 +195,34 @@ def green(site: Site, plot: Rect) -> None:
     scatter.clutter(site, plot, clutter.STREET, 4)
 
 
-def huddle(site: Site, area: Rect, style: buildings.Style = buildings.ROW_HOUSE) -> None:
-    """Low buildings wall to wall, cut smaller wherever a road is in the way."""
+def huddle(site: Site, area: Rect, style: buildings.Style = buildings.ROW_HOUSE, size: float = 11.0) -> None:
+    """Buildings wall to wall, about `size` long but cut smaller wherever a road or a plot is in the way."""
     draws = site.draws
     area = area.turned() if area.width > area.length else area
     if not site.matters(area, 6):
         return
-    if area.length < draws.uniform(8.5, 14):
+    if area.length < size * draws.uniform(0.77, 1.27):
         if draws.chance(0.07):
             scatter.trees(site, area.grown(-1), 2, (1.8, 3.2))
             scatter.clutter(site, area, clutter.ALLEY, 3)
             return
-        if site.ground.is_clear(area.grown(-0.3), PLOT) and site.build(area.grown(-draws.uniform(0.05, 0.35)), style):
-            return
-        if area.length < 5.5:
+        free = site.ground.is_clear(area.grown(-0.3), PLOT)
+        if (free and site.build(area.grown(-draws.uniform(0.05, 0.35)), style)) or area.length < size / 2:
             return
     share = draws.uniform(0.38, 0.62)
-    huddle(site, area.part((share - 1) / 2 * area.length, 0, share * area.length, area.width), style)
-    huddle(site, area.part(share / 2 * area.length, 0, (1 - share) * area.length, area.width), style)
+    huddle(site, area.part((share - 1) / 2 * area.length, 0, share * area.length, area.width), style, size)
+    huddle(site, area.part(share / 2 * area.length, 0, (1 - share) * area.length, area.width), style, size)
 
 
 def compound(site: Site, plot: Rect) -> None:
-    """Flat-roofed houses around a walled court."""
-    draws = site.draws
-    parking.yard(site, _front(plot, 0, 0.5, plot.length - 2, plot.width - 9), site.dirt)
-    for cell in _front(plot, 0, plot.width - 8.5, plot.length - 1, 8).grid(draws.uniform(6, 10), 9):
+    """Flat-roofed houses along the back and one side of a walled court."""
+    draws, hand = site.draws, site.draws.sign()
+    parking.yard(site, _front(plot, -hand * 3.2, 0.5, plot.length - 8, plot.width - 8), site.dirt)
+    back = _front(plot, 0, plot.width - 7.2, plot.length - 1, 7).grid(draws.uniform(6, 10), 9)
+    wing = _front(plot, hand * (plot.length / 2 - 3.3), 0.5, 6.2, plot.width - 7.8).grid(9, draws.uniform(5, 9))
+    for cell in back + wing:
         if draws.chance(0.8):
-            site.build(cell.sized(cell.length - 0.2, draws.uniform(5, 8)), buildings.ADOBE_HOUSE)
+            site.build(cell.grown(-draws.uniform(0.05, 0.6)), buildings.ADOBE_HOUSE)
     scatter.fence(site, plot.sides()[1:], materials.ADOBE, 2.0, 0.35)
     scatter.clutter(site, plot, clutter.ALLEY + clutter.CAMP, draws.integer(3, 8))
     scatter.trees(site, plot.grown(3), 6)

@@ -55,7 +55,7 @@ def _lanes(site: Site, path: Path, offsets: list[float], weight: float, heavies:
         "tyre", site.draws.choice((0x404042, 0x404042, 0xA8A6A2)), site.draws.uniform(0.05, 0.24), 0.8
     )
     for offset in offsets:
-        slots = list(_queue(site, path, offset, (0.8, 3.5)))
+        slots = list(_queue(site, path, offset, site.draws.choice(((0.8, 2.5), (1.5, 8.0)))))
         site.offer(slots, weight, parked=False)
         if slots and site.draws.chance(heavies):
             stand_heavy(site, site.draws.choice((heavy.lorry, heavy.bus)), site.draws.choice(slots))
@@ -72,6 +72,11 @@ def _surface(site: Site, path: Path, half_width: float, surface: Material, ragge
         site.paint(
             patch.sized(draws.uniform(1.5, 9), width), surface.toned(draws.uniform(0.6, 1.3)), Layer.WEAR, ragged=0.04
         )
+    tar = materials.stain("road", 0x38383A, draws.uniform(0.2, 0.7), 0.8)
+    for _ in range(draws.choice((0, 0, 3, 9))):
+        seam = path.at(draws.uniform(0, path.length), draws.around(half_width - 0.5)).sized(draws.uniform(4, 16), 0.14)
+        crosswise = path.at(draws.uniform(0, path.length)).sized(0.14, 2 * half_width)
+        site.paint([seam, crosswise], tar, Layer.WEAR, ragged=0.03)
     for frame in path.every(17.0, start=draws.uniform(4, 17)):
         scatter.wear(site, frame.sized(17, 2 * half_width - 1))
         if draws.chance(0.4):
@@ -85,14 +90,23 @@ def _snowbanks(site: Site, path: Path, half_width: float) -> None:
 
 
 def street(
-    site: Site, path: Path, lanes: int = 2, parking: int = 2, pavement: float = 2.0, verge: float = 0.0, median: float = 0.0,
+    site: Site,
+    path: Path,
+    lanes: int = 2,
+    parking: int = 2,
+    pavement: float = 2.0,
+    verge: float = 0.0,
+    median: float = 0.0,
     marked: bool = True,
-) -> Road:  # fmt: skip
+    lane: float = 0.0,
+) -> Road:
     """A kerbed street with `parking` (0, 1 or 2) of its sides parked on."""
-    draws, lane = site.draws, site.draws.uniform(2.9, 3.5)
+    draws, lane = site.draws, lane or site.draws.uniform(2.9, 3.5)
     running = (lanes * lane + median) / 2
     half_width = running + (_PARKING_WIDTH if parking else 0.3)
     road = Road(path, half_width, half_width + verge + pavement)
+    for other in site.roads:
+        _junction(site, road, other)
     site.roads.append(road)
     if verge:
         for side in (-1, 1):
@@ -124,6 +138,27 @@ def street(
         posts = path.every(draws.uniform(16, 28), side * (half_width + 0.6), draws.uniform(0, 15))
         _roadside(site, [post.part(0, 0, turn=-side * QUARTER_TURN) for post in posts], clutter.lamp_post)
     return road
+
+
+def _junction(site: Site, road: Road, other: Road) -> None:
+    """Cut back the corners where two streets meet, and keep parked cars out."""
+    meeting = min(road.path.every(1.0), key=lambda frame: other.path.distance_to(frame.x, frame.y))
+    if other.path.distance_to(meeting.x, meeting.y) > 1.0:
+        return
+    crossing = other.path.nearest(meeting.x, meeting.y)
+    ends = (-1, 1) if math.dist(road.path.points[0], meeting[:2]) > 2 else (1,)
+    for end in ends:
+        beyond = meeting.part(end * other.half_width / abs(math.sin(meeting.angle - crossing.angle)), 0)
+        for side in (-1, 1):
+            corner = Rect(beyond.x, beyond.y, crossing.angle).part(side * road.half_width, 0, 3.6, 3.6, math.pi / 4)
+            site.paint(corner.grown(0.25), site.pavement.toned(1.25), Layer.KERB, lift=0.08)
+            site.paint(corner, site.asphalt, Layer.ROAD, ROAD | LANE)
+            if road.half_width > 6 or other.half_width > 7:
+                foot = meeting.local(corner.x, corner.y)
+                pole = meeting.part(foot[0] + end * 3, foot[1] * 1.15, turn=-math.copysign(QUARTER_TURN, foot[1]))
+                _roadside(site, [pole] if site.draws.chance(0.5) else [], clutter.signal_arm)
+    if other.half_width > 6 and site.draws.chance(0.7):
+        markings.turning_guides(site, meeting, min(road.half_width, other.half_width))
 
 
 def _roadside(site: Site, frames: list[Rect], make: clutter.Maker) -> None:
@@ -197,7 +232,7 @@ def track(site: Site, path: Path, width: float = 0.0) -> Road:
         site.stroke(path, width, site.dirt, Layer.DRIVE, ROAD, softness=0.8, ragged=0.3)
     ruts(site, path, 0.45)
     site.claim_along(path, 2.4, LANE)
-    site.offer([slot.part(0, 0, slot.length, 0) for slot in _queue(site, path, 0.0, (1.5, 5.0))], 0.3, parked=False)
+    site.offer(_queue(site, path, 0.0, (1.5, 7.0)), 0.2, parked=False)
     _verge_parking(site, path, max(width / 2 + 0.7, 2.6), 0.15)
     return road
 
@@ -220,7 +255,7 @@ def roundabout(site: Site, radius: float, arms: int) -> list[Road]:
     turn = site.draws.angle()
     angles = [turn + math.tau * arm / arms + site.draws.around(0.2) for arm in range(arms)]
     roads = [street(site, straight(angle=angle, start=radius + 2), parking=0) for angle in angles]
-    ring = street(site, Path.arc(Rect(), radius), lanes=1, parking=0, pavement=2.5, marked=False)
+    ring = street(site, Path.arc(Rect(), radius), lanes=1, parking=0, pavement=2.5, marked=False, lane=6.5)
     island = Rect().grown(radius - ring.half_width - 0.8)
     site.paint(island, materials.lawn(site.draws), Layer.ISLAND, rounding=radius, lift=0.1)
     scatter.shrubs(site, island.grown(-radius * 0.25), 9)

@@ -101,15 +101,18 @@ class Site:
     def paint(
         self, shape: Rect | Iterable[Rect], material: Material, layer: Layer, uses: int = 0, **edge: float
     ) -> None:
-        """`edge` holds a decal's rounding, softness, ragged and lift."""
+        """`edge` holds a decal's rounding, softness, ragged, lift and swell."""
         pieces = (shape,) if isinstance(shape, Rect) else tuple(shape)
         if any(self.matters(piece.grown(2)) for piece in pieces):
-            self.decals.append(Decal(pieces, material, layer, **edge))
+            self.decals.append(Decal(pieces, material, layer, 0, **edge))
         for piece in pieces if uses else ():
             self.ground.claim(piece, uses)
 
     def stroke(self, path: Path, width: float, material: Material, layer: Layer, uses: int = 0, **edge: float) -> None:
-        self.paint(ribbon(path, width), material, layer, rounding=width / 2, **edge)
+        if len(path.segments) == 1:  # square ends, so that a side street stops at the road it joins
+            self.paint(path.segments[0].sized(path.length, width), material, layer, **edge)
+        else:
+            self.paint(ribbon(path, width), material, layer, 0, rounding=width / 2, **edge)
         self.claim_along(path, width, uses)
 
     def claim_along(self, path: Path, width: float, uses: int) -> None:

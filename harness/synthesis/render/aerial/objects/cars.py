@@ -87,11 +87,11 @@ def choose_car(draws: Draws, pickup_share: float, held_out: bool, longest: float
 
 def car_mesh(car: Car, parked: bool) -> Mesh:
     body, draws = car.body, Draws(car.seed)
-    role = "unswept" if draws.chance(0.4 if parked else 0.06) else "vehicle"
+    role = "unswept" if draws.chance(0.35 if parked else 0.05) else "vehicle"
     paint = _paint(draws, car.colour)._replace(role=role)
-    tint = srgb(draws.choice((0x161C20, 0x1C2628, 0x243036, 0x2C3C40, 0x3A4A54, 0x4C6064)))
+    tint = srgb(draws.choice((0x12161A, 0x161C20, 0x181E20, 0x1C2628, 0x243036, 0x2C3C40, 0x3A4A54, 0x4C6064)))
     glass = Material(scaled(tint, 0.7), "vehicle", mottle=0.2, gloss=draws.uniform(0.5, 1.3))
-    screen = glass._replace(colour=scaled(tint, draws.uniform(0.8, 1.8)), role=role if draws.chance(0.5) else "vehicle")
+    screen = glass._replace(colour=scaled(tint, draws.uniform(0.8, 1.8)), role=role if draws.chance(0.3) else "vehicle")
     roof = _TRIM if draws.chance(0.04) else paint.toned(draws.uniform(0.92, 1.12))
     headlamp = Material(mixed(paint.colour, srgb(0xC8CCD0), draws.uniform(0.1, 0.7)), "vehicle", gloss=1.0)
     tail_lamp = Material(mixed(paint.colour, srgb(0x842420), 0.7), "vehicle", gloss=1.0)
@@ -105,13 +105,31 @@ def car_mesh(car: Car, parked: bool) -> Mesh:
 def _paint(draws: Draws, colour: str) -> Material:
     base = materials.pick(draws, PAINTS[colour], 0.12)
     if colour == "camo":
-        return Material(base, "", srgb(0x34382A), 0.38, 2.2, 4.0, srgb(0x9C8860), 0.25, 0.7, gloss=0.1)
+        return Material(
+            base,
+            "",
+            patch_colour=srgb(0x34382A),
+            patches=0.38,
+            patch_size=2.2,
+            patch_edge=4.0,
+            speck_colour=srgb(0x9C8860),
+            specks=0.25,
+            speck_size=0.7,
+            gloss=0.1,
+        )
     faded = draws.chance(0.2)
     return Material(
-        base, "", mixed(base, srgb(0x908878), 0.22 if faded else 0.05), 0.3, 2.5, 0.6, mottle=0.04, grain=0.02,
+        base,
+        "",
+        patch_colour=mixed(base, srgb(0x908878), 0.22 if faded else 0.05),
+        patches=0.3,
+        patch_size=2.5,
+        patch_edge=0.6,
+        mottle=0.04,
+        grain=0.02,
         gloss=draws.uniform(0.2, 0.5) if faded else draws.uniform(0.6, 1.3),
         metallic=0.1 if colour == "white" else draws.uniform(0.1, 0.8),
-    )  # fmt: skip
+    )
 
 
 def _along(body: Body, share: float) -> float:

@@ -7,7 +7,18 @@ import numpy as np
 from ...engine.draws import Draws
 from ...engine.mesh import Mesh, Part, barrel, box, drum, fan, lathe, loft, lump, placed, rim
 from ...engine.plane import Rect
-from ..materials import DARKS, INDUSTRIAL_PAINTS, SHEET_METAL, TIMBERS, WHITES, glazing, metal_roof, plain, weathered
+from ..materials import (
+    DARKS,
+    INDUSTRIAL_PAINTS,
+    MEMBRANES,
+    SHEET_METAL,
+    TIMBERS,
+    WHITES,
+    glazing,
+    metal_roof,
+    plain,
+    weathered,
+)
 from . import roofs
 from .heavy import wheels
 
@@ -113,6 +124,28 @@ def shelter(draws: Draws) -> Mesh:
     ]
 
 
+def stairwell(draws: Draws) -> Mesh:
+    """The way down to a subway."""
+    well, stone = _area(draws.uniform(4.5, 9.0), draws.uniform(2.2, 3.6)), plain(draws, MEMBRANES)
+    treads = well.grown(-0.3).grid(0.42, 9)
+    steps = [box(t.sized(0.26, t.width), 0, 0.1, stone.toned(0.3 + i / len(treads))) for i, t in enumerate(treads)]
+    return [*rim(well, 0, 0.9, 0.3, stone.toned(1.3)), box(well, 0, 0.02, plain(draws, DARKS)), *steps]
+
+
+def motorbike(draws: Draws) -> Mesh:
+    frame = plain(draws, DARKS)
+    tank = box(_area(0.9, 0.42), 0.5, 0.9, plain(draws, INDUSTRIAL_PAINTS, 0.8), 0.05)
+    return [box(_area(2.0, 0.2), 0, 0.65, frame), tank, box(Rect(0.55, 0, 0, 0.1, 0.75), 0.95, 1.05, frame)]
+
+
+def signal_arm(draws: Draws) -> Mesh:
+    """Traffic lights held out over the road."""
+    reach, steel, hood = draws.uniform(4, 8), plain(draws, SHEET_METAL[:4]), plain(draws, DARKS + WHITES[:1])
+    arm = Rect(reach / 2, 0, 0, reach, 0.15)
+    heads = [box(cell.sized(0.5, 0.4), 5.0, 6.1, hood) for cell in arm.grid(2.5, 9)]
+    return [box(_area(0.22, 0.22), 0, 6, steel), box(arm, 5.8, 5.95, steel), *heads]
+
+
 def plant_unit(draws: Draws) -> Mesh:
     return roofs.air_handler(draws, _area(draws.uniform(2, 4.5), 2.4))
 
@@ -213,7 +246,7 @@ def trough(draws: Draws) -> Mesh:
 
 
 def cow(draws: Draws) -> Mesh:
-    hide = plain(draws, (0x242220, 0x242220, 0x5C3C28, 0xD8D4C8))
+    hide = plain(draws, (0x242220, 0x242220, 0x5C3C28, 0xD8D4C8))._replace(role="")
     return [barrel(1.8, 0.38, 1.0, hide, 0.4), box(Rect(1.1, 0, draws.around(0.5), 0.6, 0.26), 0.5, 1.0, hide)]
 
 
@@ -322,6 +355,6 @@ WORKS = (
     propane_tank,
     tyres,
 )
-STREET = (bins, person, person, person, planter, shelter, table, plant_unit)
-ALLEY = (bins, junk, tent, tarpaulin, drums, pallets, person, person, skip, shed)
+STREET = (bins, person, person, person, planter, shelter, shelter, stairwell, table, plant_unit, motorbike)
+ALLEY = (bins, junk, tent, tarpaulin, drums, pallets, person, motorbike, motorbike, skip, shed)
 CAMP = (tent, tent, caravan, table, boat, trailer, tarpaulin, propane_tank)

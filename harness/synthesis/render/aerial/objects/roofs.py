@@ -47,7 +47,7 @@ def pitched(draws: Draws, eaves: Rect, height: float, pitch: float, form: Form, 
     ridges = [*zip(rear[1:-1], front[1:-1], strict=True)]
     if form.hipped:
         ridges += [(end[index], end[index + 1]) for end in (rear, front) for index in range(len(end) - 1)]
-    starts, ends = np.array(ridges).transpose(1, 0, 2) + (0, 0, 0.04)
+    starts, ends = np.add(ridges, (0, 0, 0.04)).transpose(1, 0, 2)
     mesh.append(rods(starts, ends, 0.2, cover.toned(draws.uniform(0.8, 1.35))._replace(lines=0.0)))
     gutter = materials.plain(draws, materials.WHITES if draws.chance(0.6) else materials.DARKS)
     mesh.append(box(Rect(0, 0, 0, eaves.length + 0.2, eaves.width + 0.2), height - 0.2, height - 0.03, gutter))
@@ -66,8 +66,11 @@ def _slope_fittings(draws: Draws, slopes: Rect, height_at: Callable[[float], flo
         return [fan(corners, material)]
 
     mesh: Mesh = []
+    steep = height_at(slopes.width * 0.2) - height_at(slopes.width * 0.4) > slopes.width * 0.08
     glass, frame = materials.glazing(draws), materials.plain(draws, materials.SHEET_METAL)
-    style = draws.weighted({"bare": 3.0, "skylights": 3.0, "solar": 1.2, "dormers": 1.2, "patches": 1.5})
+    style = draws.weighted(
+        {"bare": 3.0, "skylights": 3.0, "solar": 1.2, "dormers": 1.4 if steep else 0.0, "patches": 1.5}
+    )
     for side in (-1, 1):
         slope = slopes.part(0, side * slopes.width * 0.26, slopes.length, slopes.width * 0.3)
         if style == "solar" and side > 0:
@@ -96,7 +99,7 @@ def flat(draws: Draws, deck: Rect, height: float, cover: Material, fitted: bool)
     mesh = [box(deck.grown(-0.05), height - 0.1, height + 0.05, cover)]
     mesh += rim(deck.grown(0.03), height - 0.1, height + draws.uniform(0.15, 0.8), draws.uniform(0.2, 0.4), coping)
     if fitted:
-        kit, crowding = [draws.choice(_DECK_FITTINGS) for _ in range(4)], draws.uniform(0.25, 0.75)
+        kit, crowding = [draws.choice(_DECK_FITTINGS) for _ in range(4)], draws.uniform(0.35, 0.85)
         for bay in deck.grown(-0.6).grid(4.6, 3.4):
             if draws.chance(crowding):
                 room = bay.part(
@@ -131,8 +134,8 @@ def _stair_head(draws: Draws, room: Rect) -> Mesh:
 
 def _duct(draws: Draws, room: Rect) -> Mesh:
     steel = materials.plain(draws, (0xB8BCC0, 0x989CA0), 0.6)
-    elbow = room.part(draws.around(room.length / 2), 0, 0.6, room.width)
-    return [box(room.sized(room.length + 1, 0.5), 0.2, 0.6, steel), box(elbow, 0.2, 0.7, steel)]
+    elbow = room.part(room.length / 2, room.width / 4, 0.8, room.width * 0.7)
+    return [box(room.sized(room.length, 0.5), 0.2, 0.6, steel), box(elbow, 0.2, 0.7, steel)]
 
 
 def _vents(draws: Draws, room: Rect) -> Mesh:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.arrays import Array, srgb, unit
+from ...engine.arrays import Array, cross, srgb, unit
 from ...engine.draws import Draws
 from ...engine.material import Material
 from ...engine.mesh import Mesh, Part, placed, rods
@@ -13,9 +13,9 @@ from ...engine.plane import Rect
 from ..materials import pick
 
 _BROADLEAF_COLOURS = {
-    "spring": (0x7C9C4C, 0x88A454, 0x6C9048, 0x94A860),
+    "spring": (0x74944C, 0x809C58, 0x688848, 0x8C9C60),
     "summer": (0x486434, 0x52703A, 0x3E5A34, 0x5C743C),
-    "fall": (0xB08C38, 0xA86430, 0x8C482C, 0x94903C, 0xBC9C48, 0x74743C),
+    "fall": (0xA48844, 0x9C683C, 0x845038, 0x8C8844, 0xAC9450, 0x707040),
 }
 _SHRUB_COLOURS = {
     "spring": (0x70884C, 0x7C8C5C, 0x647C4C),
@@ -23,9 +23,9 @@ _SHRUB_COLOURS = {
     "fall": (0x8C7C48, 0x846C48, 0x787450),
     "winter": (0x70685C, 0x645C50, 0x686A5A),
 }
-_NEEDLE_COLOURS = (0x38503A, 0x30483A, 0x425838, 0x3C5448)
+_NEEDLE_COLOURS = (0x3C5238, 0x344A36, 0x46583A, 0x405444)
 _BLOSSOM = (0xE0D0D0, 0xDCDCC8, 0xD4B0B8)
-_BARKS = (0x787064, 0x686054, 0x8C8478, 0x6C5C50)
+_BARKS = (0x747066, 0x646058, 0x848076, 0x686054)
 _LEAF_FULLNESS = {"spring": 0.6, "summer": 1.0, "fall": 0.62, "winter": 0.0}
 
 
@@ -56,11 +56,12 @@ def _clump_centres(draws: Draws, count: int, radius: float, base: float, top: fl
 
 
 def _leaves(draws: Draws, centres: Array, spread: float, each: int, size: float, material: Material) -> Part:
-    """Clumps of loose triangles, shaded as if each clump were a ball and toned clump by clump."""
+    """Clumps of loose triangles, shaded as if the crown and each clump were balls and toned clump by clump."""
     offsets = draws.bells(len(centres), each, 3) * (1.0, 1.0, 0.6)
     spots = (centres[:, None] + np.clip(offsets, -1.7, 1.7) * spread).reshape(-1, 1, 3)
     triangles = spots + draws.uniforms((len(spots), 3, 3), -size, size) * (1.0, 1.0, 0.55)
-    normals = unit(offsets * 0.55 + (0, 0, 1.0)).reshape(-1, 1, 3).repeat(3, axis=1)
+    outward = unit(centres - centres.mean(axis=0))[:, None]
+    normals = unit(offsets * 0.45 + outward * 0.6 + (0, 0, 0.9)).reshape(-1, 1, 3).repeat(3, axis=1)
     clump_tones = draws.uniforms((len(centres), 1, 1), 0.75, 1.25) * draws.uniforms((len(centres), 1, 3), 0.92, 1.08)
     tints = clump_tones * draws.uniforms((len(centres), each, 1), 0.8, 1.2)
     return Part(triangles, material, normals, tints.reshape(-1, 3))
@@ -68,7 +69,7 @@ def _leaves(draws: Draws, centres: Array, spread: float, each: int, size: float,
 
 def _slivers(starts: Array, ends: Array, width: float, material: Material) -> Part:
     """Twigs, needles and fronds: one tapering triangle each, flat side up."""
-    side = unit(np.cross(ends - starts, (0.01, 0.02, 1.0))) * width / 2
+    side = unit(cross(ends - starts, (0.01, 0.02, 1.0))) * width / 2
     return Part(np.stack([starts - side, starts + side, ends], axis=1), material)
 
 
@@ -97,7 +98,7 @@ def _broadleaf(plant: Plant, season: str, draws: Draws, coarseness: float) -> Me
         starts = elbows.repeat(count, axis=0) + shoots * draws.uniforms((len(shoots), 1), 0.1, 1.1)
         starts += draws.bells(len(shoots), 3) * 0.13
         ends = starts + unit(shoots) * 0.45 + draws.bells(len(shoots), 3) * 0.36
-        mesh.append(_slivers(starts, ends, 0.036 * coarseness, bark.toned(1.15)))
+        mesh.append(_slivers(starts, ends, 0.03 * coarseness, bark.toned(1.15)))
     if fullness > 0:
         palette = _BLOSSOM if season == "spring" and radius < 3.2 and draws.chance(0.25) else _BROADLEAF_COLOURS[season]
         each = max(2, int(46 * fullness / coarseness**2))
@@ -126,7 +127,7 @@ def _palm(plant: Plant, season: str, draws: Draws, coarseness: float) -> Mesh:
     along = np.linspace(0.12, 1.0, leaflets)[None, :, None]
     arch = along * draws.uniforms((fronds, 1, 1), 0.2, 1.0) - 0.7 * along**2
     spine = (outward * along + arch * (0, 0, 1)) * plant.radius * 0.9 + (0, 0, plant.height)
-    sideways = np.cross(outward, (0, 0, 1)) * np.resize((1, -1), leaflets)[None, :, None]
+    sideways = cross(outward, (0, 0, 1)) * np.resize((1, -1), leaflets)[None, :, None]
     tips = spine + (sideways * 0.42 + outward * 0.3 - (0, 0, 0.1)) * (1.15 - 0.6 * along)
     trunk = rods(np.zeros((1, 3)), np.array([[0, 0, plant.height]]), 0.35, Material(srgb(_BARKS[0]), "bark"))
     leaves = _foliage(draws, (0x58703C, 0x647848), "evergreen")

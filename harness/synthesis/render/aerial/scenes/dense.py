@@ -69,6 +69,9 @@ def _gaps(site: Site) -> None:
 
 
 SETTING = Setting(
-    lambda draws: materials.gravel(draws).toned(0.7), {"broadleaf": 1}, 0.14,
-    (lane_grid, old_town, high_street, market_square, vacant_lot, canal_side), _gaps,
-)  # fmt: skip
+    lambda draws: materials.gravel(draws).toned(0.7),
+    {"broadleaf": 1},
+    0.14,
+    (lane_grid, old_town, high_street, market_square, vacant_lot, canal_side),
+    _gaps,
+)

@@ -23,7 +23,7 @@ def dune_camp(site: Site) -> None:
 def walled_village(site: Site) -> None:
     road = roads.track(site, roads.winding(site, 2, site.draws.around(10)), 5.5)
     plots.frontage(
-        site, road, lambda site, plot: plots.compound(site, plot.grown(-1.5)), (20, 30), site.draws.uniform(21, 26)
+        site, road, lambda site, plot: plots.compound(site, plot.grown(-1.5)), (22, 30), site.draws.uniform(19, 23)
     )
 
 
@@ -84,6 +84,10 @@ def _wastes(site: Site) -> None:
 
 
 SETTING = Setting(
-    lambda draws: materials.soil(draws, materials.SANDS, draws.uniform(0.005, 0.05)), {"palm": 2, "shrub": 1}, 0.42,
-    (desert_highway, dune_camp, walled_village, well_pad, roadhouse, wadi, open_sand, oasis), _wastes, materials.SANDS,
-)  # fmt: skip
+    lambda draws: materials.soil(draws, materials.SANDS, draws.uniform(0.005, 0.05)),
+    {"palm": 2, "shrub": 1},
+    0.42,
+    (desert_highway, dune_camp, walled_village, well_pad, roadhouse, wadi, open_sand, oasis),
+    _wastes,
+    materials.SANDS,
+)

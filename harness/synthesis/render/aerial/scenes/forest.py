@@ -61,13 +61,16 @@ def firebreak(site: Site) -> None:
 def _woods(site: Site) -> None:
     draws = site.draws
     conifers, size = draws.choice((0.1, 0.3, 0.5, 0.85)), draws.uniform(3.8, 5.4)
-    for cell in draws.shuffled(site.tile.grown(14).grid(size * 0.8, size * 0.8)):
+    for cell in draws.shuffled(site.tile.grown(9).grid(size * 0.8, size * 0.8)):
         scatter.trees(site, cell, 1, (size * 0.6, size), "conifer" if draws.chance(conifers) else "broadleaf")
     scatter.shrubs(site, site.tile, 50, 1.5)
     land.stones(site, 6)
 
 
 SETTING = Setting(
-    materials.forest_floor, {"broadleaf": 1, "conifer": 1}, 0.35,
-    (forest_road, trailhead, log_landing, campground, cabins, lakeside, firebreak), _woods,
-)  # fmt: skip
+    materials.forest_floor,
+    {"broadleaf": 1, "conifer": 1},
+    0.35,
+    (forest_road, trailhead, log_landing, campground, cabins, lakeside, firebreak),
+    _woods,
+)

@@ -79,6 +79,9 @@ def _waste_ground(site: Site) -> None:
 
 
 SETTING = Setting(
-    lambda draws: materials.soil(draws, (0x8C887C, 0x989080, 0x807C70), 0.25), {"broadleaf": 1}, 0.3,
-    (trading_estate, loading_docks, container_yard, tank_farm, scrapyard, rail_siding, factory_car_park), _waste_ground,
-)  # fmt: skip
+    lambda draws: materials.soil(draws, (0x8C887C, 0x989080, 0x807C70), 0.25),
+    {"broadleaf": 1},
+    0.3,
+    (trading_estate, loading_docks, container_yard, tank_farm, scrapyard, rail_siding, factory_car_park),
+    _waste_ground,
+)

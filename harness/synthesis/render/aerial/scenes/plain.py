@@ -87,6 +87,9 @@ def _grassland(site: Site) -> None:
 
 
 SETTING = Setting(
-    materials.meadow, {"broadleaf": 1}, 0.4,
-    (highway, section_corner, harvest, centre_pivot, irrigation_canal, showground, pasture), _grassland,
-)  # fmt: skip
+    materials.meadow,
+    {"broadleaf": 1},
+    0.4,
+    (highway, section_corner, harvest, centre_pivot, irrigation_canal, showground, pasture),
+    _grassland,
+)

@@ -3,16 +3,16 @@
 from ...engine.plane import QUARTER_TURN, Path, Rect
 from .. import materials
 from ..layout import parking, plots, roads, scatter
-from ..layout.occupancy import LANE, ROAD
+from ..layout.occupancy import ROAD
 from ..layout.site import EVERYWHERE, Layer, Road, Setting, Site
 from ..objects import buildings, clutter
 
 
-def _street(site: Site, path: Path) -> Road:
+def _street(site: Site, path: Path, marked_share: float = 0.35) -> Road:
     draws = site.draws
     verge = draws.choice((0.0, 1.5, 2.0))
     road = roads.street(
-        site, path, 2, draws.choice((0, 2, 2)), draws.uniform(1.2, 1.7), verge, marked=draws.chance(0.35)
+        site, path, 2, draws.choice((0, 2, 2)), draws.uniform(1.2, 1.7), verge, marked=draws.chance(marked_share)
     )
     roads.street_trees(site, road, (1.6, 3.6), 0.5 if verge else 0.1)
     return road
@@ -37,7 +37,7 @@ def corner(site: Site) -> None:
 
 
 def cul_de_sac(site: Site) -> None:
-    road, radius = _street(site, roads.straight(end=0)), site.draws.uniform(9, 11)
+    road, radius = _street(site, roads.straight(end=0), 0.0), site.draws.uniform(9, 11)
     bulb = Rect().grown(radius)
     site.paint(bulb.grown(1.6), site.pavement, Layer.PAVEMENT, rounding=99)
     site.paint(bulb, site.asphalt, Layer.ROAD, rounding=99)
@@ -75,7 +75,6 @@ def back_lane(site: Site) -> None:
         scatter.fence(site, plot.sides()[1:2], materials.TIMBERS + materials.WHITES)
         scatter.clutter(site, plot, clutter.GARDEN, 4)
 
-    site.claim_along(lane.path, 1.0, LANE)
     plots.frontage(site, lane, back_yard, (13, 17), 25)
 
 
@@ -94,6 +93,9 @@ def _gardens(site: Site) -> None:
 
 
 SETTING = Setting(
-    materials.lawn, {"broadleaf": 4, "conifer": 1}, 0.22,
-    (avenue, crescent, corner, cul_de_sac, terraces, back_lane, corner_shop), _gardens,
-)  # fmt: skip
+    materials.lawn,
+    {"broadleaf": 4, "conifer": 1},
+    0.22,
+    (avenue, crescent, corner, cul_de_sac, terraces, back_lane, corner_shop),
+    _gardens,
+)

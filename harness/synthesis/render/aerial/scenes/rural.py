@@ -94,6 +94,9 @@ def _margins(site: Site) -> None:
 
 
 SETTING = Setting(
-    materials.meadow, {"broadleaf": 5, "conifer": 1}, 0.42,
-    (farmstead, hamlet, stockyard, orchard_farm, village_crossroads, ranch_house, grain_store), _margins,
-)  # fmt: skip
+    materials.meadow,
+    {"broadleaf": 5, "conifer": 1},
+    0.42,
+    (farmstead, hamlet, stockyard, orchard_farm, village_crossroads, ranch_house, grain_store),
+    _margins,
+)

@@ -63,6 +63,9 @@ def _scrub(site: Site) -> None:
 
 
 SETTING = Setting(
-    lambda draws: materials.soil(draws, materials.STONY_SOILS, draws.uniform(0.15, 0.32)), {"broadleaf": 1, "conifer": 1}, 0.45,
-    (lay_by, forked_tracks, smallholding, gravel_pit, dry_creek, corral, trailer_camp), _scrub,
-)  # fmt: skip
+    lambda draws: materials.soil(draws, materials.STONY_SOILS, draws.uniform(0.15, 0.32)),
+    {"broadleaf": 1, "conifer": 1},
+    0.45,
+    (lay_by, forked_tracks, smallholding, gravel_pit, dry_creek, corral, trailer_camp),
+    _scrub,
+)

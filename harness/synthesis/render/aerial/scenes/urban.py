@@ -4,13 +4,13 @@ from ...engine.plane import Path, Rect
 from .. import materials
 from ..layout import parking, plots, roads, scatter
 from ..layout.occupancy import ROAD
-from ..layout.site import Layer, Road, Setting, Site
+from ..layout.site import EVERYWHERE, Layer, Road, Setting, Site
 from ..objects import buildings, clutter
 
 
 def _street(site: Site, path: Path, lanes: int, median: float = 0.0) -> Road:
     draws = site.draws
-    road = roads.street(site, path, lanes, draws.choice((0, 2, 2)), draws.uniform(2.8, 4.5), median=median)
+    road = roads.street(site, path, lanes, draws.choice((0, 2, 2)), draws.uniform(2.4, 4.0), median=median)
     roads.street_trees(site, road, (1.8, draws.uniform(2.5, 4.8)), draws.choice((0.0, 0.5, 0.9)))
     return road
 
@@ -21,6 +21,7 @@ def _blocks(site: Site, *streets: Road) -> None:
 
     for road in streets:
         plots.frontage(site, road, block_or_green, (14, 28), site.draws.uniform(16, 22))
+    plots.huddle(site, EVERYWHERE, buildings.BLOCK, 20.0)
 
 
 def canyon(site: Site) -> None:
@@ -37,17 +38,17 @@ def boulevard(site: Site) -> None:
 
 
 def crossroads(site: Site) -> None:
-    main = _street(site, roads.straight(site.draws.around(8)), site.draws.choice((4, 4, 6)))
-    _blocks(site, main, _street(site, roads.across(site, site.draws.around(12), 0.25), site.draws.choice((2, 4))))
+    main = _street(site, roads.straight(site.draws.sign() * 7), site.draws.choice((2, 4, 4, 6)))
+    _blocks(site, main, _street(site, roads.across(site, site.draws.sign() * 9, 0.25), site.draws.choice((2, 4))))
 
 
 def t_junction(site: Site) -> None:
     main = _street(site, roads.straight(-8), 4)
-    _blocks(site, main, _street(site, roads.across(site, site.draws.around(10), 0.15, start=-8), 2))
+    _blocks(site, main, _street(site, roads.across(site, site.draws.around(14), 0.15, start=-8), 2))
 
 
 def roundabout(site: Site) -> None:
-    _blocks(site, *roads.roundabout(site, site.draws.uniform(8, 12), site.draws.integer(3, 5)))
+    _blocks(site, *roads.roundabout(site, site.draws.uniform(8.5, 12), site.draws.integer(3, 5)))
 
 
 def city_car_park(site: Site) -> None:
@@ -83,6 +84,9 @@ def _street_life(site: Site) -> None:
 
 
 SETTING = Setting(
-    materials.pavers, {"broadleaf": 1}, 0.08,
-    (canyon, boulevard, crossroads, t_junction, roundabout, city_car_park, housing_estate, tramway), _street_life,
-)  # fmt: skip
+    materials.pavers,
+    {"broadleaf": 1},
+    0.08,
+    (canyon, boulevard, crossroads, t_junction, roundabout, city_car_park, housing_estate, tramway),
+    _street_life,
+)
