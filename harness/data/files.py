@@ -1,10 +1,31 @@
-"""Writing files so that a killed process never leaves half of one."""
+"""Reading files with clear errors, and writing them so that a killed process never leaves half of one."""
 
+import io
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from harness.errors import InputError
+
+MOST_FILE_BYTES = 4 << 30
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MOST_FILE_BYTES:
+            raise InputError(f"{path}: is over the limit of {MOST_FILE_BYTES >> 30} GiB. Split the data set.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8 text. Save the file as UTF-8.") from error
 
 
 @contextmanager

@@ -1,0 +1,71 @@
+"""From columns as people type them to attributes that can be sliced."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from harness.data.records import UNKNOWN, Attribute, Dataset
+from harness.errors import counted
+
+GROUP = "group"
+MOST_VALUES = 1000
+MOST_NUMBERS_UNBINNED = 12
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def column_name(header: str) -> str:
+    return " ".join(header.split()).casefold()
+
+
+def with_columns(data: Dataset, columns: Mapping[str, Sequence[str]]) -> Dataset:
+    """Add columns that have one cell for each image; an empty cell means unknown. They replace their namesakes."""
+    images, notes = data.images, list(data.notes)
+    groups, attributes = images.groups, dict(images.attributes)
+    for name, column in columns.items():
+        cells = _one_spelling(column)
+        distinct = set(cells) - {""}
+        if not distinct:
+            continue
+        if name == GROUP:
+            groups = Attribute.of([cell or f"image {file}" for cell, file in zip(cells, images.files, strict=True)])
+            if missing := cells.count(""):
+                notes.append(f"No group is given for {counted(missing, 'image')}; each is resampled alone.")
+        elif len(distinct) > MOST_NUMBERS_UNBINNED and (numbers := _numbers(distinct)):
+            attributes[name] = _quartiles([numbers.get(cell, math.nan) for cell in cells])
+        elif len(distinct) > MOST_VALUES or len(distinct) == len(cells) > 20:
+            notes.append(f"{name!r} is not sliced: with {len(distinct):,} different values it looks like an id.")
+        else:
+            attributes[name] = Attribute.of([cell or UNKNOWN for cell in cells])
+    return replace(data, images=replace(images, groups=groups, attributes=attributes), notes=tuple(notes))
+
+
+def _one_spelling(column: Sequence[str]) -> list[str]:
+    """Cells that differ only in spaces or letter case take their commonest spelling, lower case among equals."""
+    tidy = {cell: " ".join(cell.split()) for cell in set(column)}
+    uses = Counter(tidy[cell] for cell in column)
+    spelling = {text.casefold(): text for text in sorted(uses, key=lambda text: (uses[text], text))}
+    final = {cell: spelling[text.casefold()] for cell, text in tidy.items()}
+    return [final[cell] for cell in column]
+
+
+def _numbers(cells: set[str]) -> dict[str, float] | None:
+    given = {cell for cell in cells if cell.casefold() not in (UNKNOWN, "na", "n/a", "#n/a", "nan", "null", "-")}
+    if not all(_NUMBER.fullmatch(cell) for cell in given):
+        return None
+    return {cell: float(cell.replace(",", ".")) for cell in given}
+
+
+def _quartiles(column: list[float]) -> Attribute:
+    """Up to four bins of about equal size, each named by the lowest and highest number in it."""
+    numbers = np.array(column)
+    known = np.isfinite(numbers)
+    bins = np.searchsorted(np.quantile(numbers[known], [0.25, 0.5, 0.75], method="lower"), numbers)
+    names = np.full(len(numbers), UNKNOWN, object)
+    for inside in (known & (bins == index) for index in np.unique(bins[known])):
+        low, high = numbers[inside].min(), numbers[inside].max()
+        names[inside] = f"{low:.10g}" if low == high else f"{low:.10g} to {high:.10g}"
+    return Attribute.of(names.tolist())

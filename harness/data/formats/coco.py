@@ -1,0 +1,235 @@
+"""COCO label files and COCO results."""
+
+import gzip
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from harness.data.attributes import GROUP, column_name, with_columns
+from harness.data.files import write_whole
+from harness.data.formats.json_file import read_json
+from harness.data.geometry import areas
+from harness.data.predictions import LARGEST_COORDINATE, Predictions, refuse_bad_boxes, refuse_bad_scores
+from harness.data.records import UNKNOWN, Attribute, Dataset, Floats, Images, Ints, Labels, Rules
+from harness.errors import InputError, listing
+
+Key = int | str
+Box = tuple[float, float, float, float]
+
+_STANDARD_FIELDS = {"id", "file_name", "width", "height", "license", "date_captured", "path"}
+_LABELS_HINT = "COCO labels are an object with the lists images, annotations and categories."
+_RESULTS_HINT = "COCO results are a list of objects with image_id, category_id, bbox (4 numbers) and score."
+
+
+class _Category(msgspec.Struct):
+    id: Key
+    name: str | None = None
+
+
+class _Image(msgspec.Struct, gc=False):
+    id: Key
+    file_name: str | None = None
+    width: float | None = None
+    height: float | None = None
+
+
+class _Annotation(msgspec.Struct, gc=False):
+    image_id: Key
+    category_id: Key
+    bbox: Box
+    area: float | None = None
+    iscrowd: bool | None = False
+    attributes: Any = None
+
+
+class _Labels(msgspec.Struct):
+    images: list[dict[str, Any]]
+    annotations: list[_Annotation]
+    categories: list[_Category]
+
+
+class _Corners(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    """A box that, unlike a tuple, does not wake the garbage collector half a million times."""
+
+    a: float
+    b: float
+    c: float
+    d: float
+
+
+class _Detection(msgspec.Struct, gc=False):
+    image_id: Key
+    category_id: Key
+    bbox: _Corners
+    score: float
+
+
+class _Results(msgspec.Struct):
+    annotations: list[_Detection]
+    images: list[_Image] = []
+    categories: list[_Category] = []
+
+
+def read_labels(path: Path, rules: Rules | None = None) -> Dataset:
+    rules = rules or Rules()
+    document: _Labels = read_json(path, _Labels, _LABELS_HINT)
+    if not document.images or not document.categories:
+        raise InputError(f"{path}: lists no {'categories' if document.images else 'images'}. {_LABELS_HINT}")
+    images = _images(path, document.images)
+    categories = sorted(document.categories, key=lambda category: (isinstance(category.id, str), category.id))
+    class_ids = tuple(category.id for category in categories)
+    _refuse_repeats(path, "categories", "id", [str(category.id) for category in document.categories])
+    names = [category.name or str(category.id) for category in categories]
+    # Roboflow lists a parent category under its child's name.
+    used = {str(annotation.category_id) for annotation in document.annotations}
+    classes = tuple(
+        f"{name} ({key})" if names.count(name) > 1 and str(key) not in used else name
+        for key, name in zip(class_ids, names, strict=True)
+    )
+    labels = _labels(path, document.annotations, images.ids, class_ids, rules.objects)
+    data = Dataset(str(path), classes, class_ids, images, labels, path.parent, rules)
+    return with_columns(data, _extra_columns(document.images))
+
+
+def read_results(path: Path) -> Predictions:
+    """A list of results, or a whole COCO document whose annotations have scores."""
+    document: list[_Detection] | _Results = read_json(path, list[_Detection] | _Results, _RESULTS_HINT)
+    results = document if isinstance(document, _Results) else _Results(document)
+    rows = results.annotations
+
+    def place(row: int) -> str:
+        return f"{path}, at {'annotations' if results is document else ''}[{row}]"
+
+    image_keys, image = _factorised([row.image_id for row in rows])
+    class_keys, category = _factorised([row.category_id for row in rows])
+    corners = chain.from_iterable(map(msgspec.structs.astuple, map(attrgetter("bbox"), rows)))
+    boxes = np.fromiter(corners, np.float64, 4 * len(rows)).reshape(-1, 4)
+    scores = np.fromiter(map(attrgetter("score"), rows), np.float64, len(rows))
+    refuse_bad_boxes(boxes, place, sized=False)
+    refuse_bad_scores(scores, place)
+
+    files = {entry.id: entry.file_name for entry in results.images if entry.file_name}
+    named = bool(files) and all(key in files for key in image_keys)
+    names = {entry.id: entry.name for entry in results.categories if entry.name}
+    keys = [files[key] for key in image_keys] if named else image_keys
+    return Predictions(str(path), keys, image, class_keys, category, boxes, scores, place, named, names)
+
+
+def labels_json(data: Dataset) -> bytes:
+    """The data set as a COCO document, with attributes and groups as extra fields."""
+    images, labels = data.images, data.labels
+    columns = {name: attribute.to_list() for name, attribute in images.attributes.items()}
+    if images.groups:
+        columns[GROUP] = images.groups.to_list()
+    fields = {name: attribute.to_list() for name, attribute in labels.attributes.items()}
+    rows = zip(
+        *(column.tolist() for column in (labels.image, labels.category, labels.boxes, labels.area, labels.ignored)),
+        strict=True,
+    )
+    return msgspec.json.encode(
+        {
+            "info": {},
+            "images": [
+                {name: column[row] for name, column in columns.items()}
+                | {"id": images.ids[row], "file_name": images.files[row], "width": width, "height": height}
+                for row, (width, height) in enumerate(images.sizes.tolist())
+            ],
+            "annotations": [
+                {"id": row + 1, "image_id": images.ids[image], "category_id": data.class_ids[category]}
+                | {"bbox": box, "area": area, "iscrowd": int(ignored)}
+                | ({"attributes": {name: column[row] for name, column in fields.items()}} if fields else {})
+                for row, (image, category, box, area, ignored) in enumerate(rows)
+            ],
+            "categories": [{"id": key, "name": name} for key, name in zip(data.class_ids, data.classes, strict=True)],
+        }
+    )
+
+
+def write_labels(path: Path, content: bytes) -> None:
+    write_whole(path, gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)
+
+
+def _images(path: Path, entries: list[dict[str, Any]]) -> Images:
+    try:
+        images = msgspec.convert(entries, list[_Image], strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {str(error).replace('`$', '`images')}. {_LABELS_HINT}") from error
+    files = [(image.file_name or str(image.id)).replace("\\", "/") for image in images]
+    _refuse_repeats(path, "images", "id", [str(image.id) for image in images])
+    _refuse_repeats(path, "images", "file_name", files)
+    sizes = np.array([(image.width or 0, image.height or 0) for image in images], np.float64)
+    if not (sound := ((sizes >= 0) & (sizes <= LARGEST_COORDINATE)).all(axis=1)).all():
+        row = int(np.argmin(sound))
+        raise InputError(f"{path}, at images[{row}]: the size {sizes[row].tolist()} is not in pixels. Fix it.")
+    return Images([image.id for image in images], files, sizes.astype(np.int64))
+
+
+def _labels(
+    path: Path, rows: list[_Annotation], image_ids: Sequence[Key], class_ids: Sequence[Key], objects: Sequence[str]
+) -> Labels:
+    def place(row: int) -> str:
+        return f"{path}, at annotations[{row}]"
+
+    boxes: Floats = np.array([row.bbox for row in rows], np.float64).reshape(-1, 4)
+    refuse_bad_boxes(boxes, place)
+    area = np.array([row.area for row in rows], np.float64)
+    fields = [row.attributes if isinstance(row.attributes, dict) else {} for row in rows] if objects else []
+    return Labels(
+        _positions([row.image_id for row in rows], image_ids, "image_id", "images", place),
+        _positions([row.category_id for row in rows], class_ids, "category_id", "categories", place),
+        boxes,
+        np.array([bool(row.iscrowd) for row in rows], bool),
+        np.where(np.isnan(area), areas(boxes), area),
+        {name: Attribute.of([_text(entry.get(name)) or UNKNOWN for entry in fields]) for name in objects},
+    )
+
+
+def _extra_columns(entries: list[dict[str, Any]]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for field in dict.fromkeys(chain.from_iterable(entries)):
+        name = column_name(field)
+        if name not in _STANDARD_FIELDS and not name.endswith("url"):
+            cells = [_text(entry.get(field)) for entry in entries]
+            columns[name] = [cell or other for cell, other in zip(cells, columns.get(name, cells), strict=True)]
+    return columns
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, int | float) and value == value else ""
+
+
+def _factorised(column: list[Key]) -> tuple[list[Key], Ints]:
+    index = {key: code for code, key in enumerate(dict.fromkeys(column))}
+    return list(index), np.fromiter(map(index.__getitem__, column), np.int64, len(column))
+
+
+def _positions(column: list[Key], ids: Sequence[Key], field: str, section: str, place: Callable[[int], str]) -> Ints:
+    keys, codes = _factorised(column)
+    index = {str(key): row for row, key in enumerate(ids)}
+    for key in keys:
+        if str(key) not in index:
+            raise InputError(
+                f"{place(column.index(key))}: the {field} {key!r} is not among the {section} ({listing(ids, 5)}). "
+                "Add it there, or remove the annotation."
+            )
+    return np.array([index[str(key)] for key in keys], np.int64)[codes]
+
+
+def _refuse_repeats(path: Path, section: str, field: str, column: list[str]) -> None:
+    value, uses = Counter(column).most_common(1)[0]
+    if uses > 1:
+        first = column.index(value)
+        raise InputError(
+            f"{path}, at {section}[{first}] and {section}[{column.index(value, first + 1)}]: "
+            f"the {field} {value!r} is ambiguous, as both have it. Give each its own."
+        )

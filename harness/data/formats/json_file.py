@@ -1,0 +1,57 @@
+"""Typed decoding of JSON files, plain or gzipped, with errors that name the place."""
+
+import codecs
+import gzip
+import io
+import itertools
+import json
+import re
+import zlib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from harness.data.files import MOST_FILE_BYTES, read_bytes
+from harness.errors import InputError
+
+T = TypeVar("T")
+
+
+def read_json(path: Path, shape: type[T] | Any, remedy: str) -> T:
+    content = _content(path).removeprefix(codecs.BOM_UTF8)
+    try:
+        try:
+            decoded: T = msgspec.json.decode(content, type=shape, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # Python writes NaN and Infinity, which are not JSON. Its own parser finds their rows for the message.
+            decoded = msgspec.convert(json.loads(content), shape, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        place = re.sub(r"^\$\.?", "", place.strip("`"))
+        raise InputError(f"{path}{f', at {place}' if place else ''}: {problem}. {remedy}") from error
+    except json.JSONDecodeError as error:
+        cut_off = not content.rstrip().endswith((b"]", b"}")) or error.pos >= len(error.doc.rstrip())
+        problem = "the JSON is cut off. Write or copy the file again" if cut_off else f"{error.msg}. Fix the JSON there"
+        raise InputError(f"{path}, line {error.lineno}, column {error.colno}: {problem}.") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: is nested hundreds of levels deep. {remedy}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: is not UTF-8 JSON ({error}). {remedy}") from error
+    return decoded
+
+
+def _content(path: Path) -> bytes:
+    content = read_bytes(path)
+    if path.suffix.lower() != ".gz":
+        return content
+    try:
+        with gzip.open(io.BytesIO(content)) as stream:
+            blocks = list(itertools.islice(iter(lambda: stream.read(1 << 24), b""), (MOST_FILE_BYTES >> 24) + 1))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: is not a whole gzip file ({error}). Copy it again.") from error
+    if len(blocks) > MOST_FILE_BYTES >> 24:
+        raise InputError(f"{path}: unpacks to more than the limit of {MOST_FILE_BYTES >> 30} GiB. Split the data set.")
+    return b"".join(blocks)

@@ -1,0 +1,64 @@
+"""Finding an image by the name that someone else gave it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+_IMAGE_SUFFIXES = ("jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "jp2")
+
+
+def _path(name: str) -> str:
+    return name.strip().replace("\\", "/").removeprefix("./").casefold()
+
+
+def _base(name: str) -> str:
+    return _path(name).rpartition("/")[2]
+
+
+def _stem(name: str) -> str:
+    stem, _, suffix = _base(name).rpartition(".")
+    return stem if stem and suffix in _IMAGE_SUFFIXES else _base(name)
+
+
+def _number(name: str) -> str:
+    stem = _stem(name)
+    return stem.lstrip("0") or "0" if stem.isdecimal() else stem
+
+
+class FileIndex:
+    """Looks names up as written, then without regard to letter case, folders, suffix and leading zeros."""
+
+    def __init__(self, files: Sequence[str]) -> None:
+        self._files = files
+        self._tables: dict[Callable[[str], str], dict[str, list[int]]] = {}
+
+    def find(self, name: str | int) -> list[int]:
+        """The rows that the name could mean. A number has lost its leading zeros, so it can mean any padding."""
+        if isinstance(name, int):
+            return self._table(_number).get(str(name), [])
+        if name in self._exact:
+            return [self._exact[name]]
+        for simplify in (_path, _base, _stem, _number):
+            if rows := self._table(simplify).get(simplify(name)):
+                return self._in_agreeing_folder(name, rows)
+        return []
+
+    @cached_property
+    def _exact(self) -> dict[str, int]:
+        return {file: row for row, file in enumerate(self._files)}
+
+    def _table(self, simplify: Callable[[str], str]) -> dict[str, list[int]]:
+        if simplify not in self._tables:
+            table = self._tables[simplify] = defaultdict(list)
+            for row, file in enumerate(self._files):
+                table[simplify(file)].append(row)
+        return self._tables[simplify]
+
+    def _in_agreeing_folder(self, name: str, rows: list[int]) -> list[int]:
+        """`D:/set/north/1.jpg` can mean `north/1.jpg` or `1.jpg`, but never `south/1.jpg`."""
+        folders = _path(name).split("/")[-2::-1]
+        return [
+            row
+            for row in rows
+            if all(a == b for a, b in zip(folders, _path(self._files[row]).split("/")[-2::-1], strict=False))
+        ]

@@ -1,0 +1,131 @@
+"""What an adapter is given and what it must offer."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harness.data.records import Flags, Floats, Ints, Pixels
+from harness.errors import InputError, listing
+
+T = TypeVar("T")
+
+LEAST_SCORE = 0.001
+"""AP needs the whole precision-recall curve, so adapters keep even very unlikely boxes."""
+MOST_BOXES = 300
+NMS_IOU = 0.7
+PADDING_GREY = 114
+
+
+@dataclass(frozen=True)
+class Found:
+    """The boxes in one image: (x, y, width, height) in its pixels."""
+
+    boxes: Floats
+    scores: Floats
+    classes: Ints
+
+    @classmethod
+    def from_corners(cls, corners: ArrayLike, scores: ArrayLike, classes: ArrayLike) -> Self:
+        boxes = np.array(corners, np.float64).reshape(-1, 4)
+        boxes[:, 2:] -= boxes[:, :2]
+        return cls(boxes, np.asarray(scores, np.float64), np.asarray(classes, np.int64))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.vstack([part.boxes for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.classes for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def take(self, rows: Ints | Flags) -> Self:
+        return type(self)(self.boxes[rows], self.scores[rows], self.classes[rows])
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    classes: Sequence[str]
+    weights_sha256: str
+    device: str
+    libraries: tuple[str, ...] = ()
+    """Distributions whose version can change the predictions."""
+    tile: tuple[int, int] | None = None
+    """The width and height of the largest image that the model takes without shrinking it."""
+    stretches: bool = False
+    """Whether it distorts images of another shape, so that a narrow tile must be padded first."""
+    cap: int | None = None
+    """The most boxes that it returns for an image."""
+    hash_is_complete: bool = True
+    """False where the model can depend on files that the harness does not know of."""
+
+
+class Detector(Protocol):
+    info: ModelInfo
+
+    def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
+        """Boxes for RGB images of one size. Classes that are not `wanted` may be left out."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Everything that an adapter is loaded from."""
+
+    target: str
+    """The spec without its prefix."""
+    args: dict[str, str] = field(default_factory=dict)
+    device: str = "auto"
+    batch_size: int = 8
+    data_classes: Sequence[str] = ()
+    """What to look for, for models that take their classes as text."""
+    keep_scale: bool = False
+
+    def allow(self, *names: str) -> None:
+        if unknown := sorted(set(self.args) - set(names)):
+            raise InputError(f"--model-arg {unknown[0]} is not an option of this model. It takes: {listing(names)}.")
+
+    def arg(self, name: str, convert: Callable[[str], T], default: T) -> T:
+        try:
+            return convert(self.args[name]) if name in self.args else default
+        except ValueError as error:
+            raise InputError(f"--model-arg {name}={self.args[name]}: {error}.") from error
+
+    def file(self) -> Path:
+        path = Path(self.target).expanduser()
+        if not path.is_file():
+            raise InputError(f"{path}: no such file. Check the path in --model.")
+        return path
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError("must be a whole number above 0")
+    return int(text)
+
+
+def fraction(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ValueError("must be between 0 and 1")
+    return float(text)
+
+
+def name_list(text: str) -> list[str]:
+    if not all(names := [name.strip() for name in text.split(",")]):
+        raise ValueError("must be names with commas between them")
+    return names
+
+
+def files_sha256(paths: Iterable[Path]) -> str:
+    """For one file, what `sha256sum` prints."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -1,0 +1,175 @@
+"""`onnx:FILE`: detectors in any of the three layouts that YOLO exports have, run without torch."""
+
+import ast
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from harness.data.geometry import to_xywh, to_xyxy
+from harness.data.machine import usable_cores
+from harness.data.records import Pixels
+from harness.errors import InputError
+from harness.models.detector import (
+    LEAST_SCORE,
+    MOST_BOXES,
+    NMS_IOU,
+    Found,
+    ModelInfo,
+    Request,
+    files_sha256,
+    fraction,
+    name_list,
+    positive,
+)
+from harness.models.letterbox import Letterbox, Size
+from harness.models.suppression import suppress
+
+Output = NDArray[np.floating]
+
+_INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
+_OTHER_WAYS = "Run it with ultralytics:FILE.pt, or wrap it in a python: model."
+
+
+class OnnxDetector:
+    def __init__(self, request: Request) -> None:
+        request.allow("imgsz", "classes", "conf", "iou", "max_det")
+        self._path = request.file()
+        self._least_score = request.arg("conf", fraction, LEAST_SCORE)
+        self._iou = request.arg("iou", fraction, NMS_IOU)
+        self._most = request.arg("max_det", positive, MOST_BOXES)
+        provider, device = _provider(request.device)
+        # On a CPU, an image for each core is faster than all cores on one image.
+        workers = min(usable_cores(), request.batch_size) if device == "cpu" else 1
+        self._pool = ThreadPoolExecutor(workers)
+        self._session = _session(self._path, provider, usable_cores() // workers)
+        self._metadata = self._session.get_modelmeta().custom_metadata_map
+        if self._metadata.get("task", "detect") != "detect" or "RTDETR" in self._metadata.get("head", ""):
+            raise InputError(f"{self._path}: only exports of YOLO's plain detect task are read. {_OTHER_WAYS}")
+
+        inputs = self._session.get_inputs()
+        self._input = inputs[0]
+        shape = [side if isinstance(side, int) else None for side in self._input.shape]
+        if len(inputs) != 1 or len(shape) != 4 or shape[1] not in (3, None) or self._input.type not in _INPUT_TYPES:
+            found = ", ".join(f"{entry.type} {entry.shape}" for entry in inputs)
+            raise InputError(f"{self._path}: takes {found}, not float images (batch, 3, height, width). {_OTHER_WAYS}")
+        self._fixed_batch, _, height, width = shape
+        self._chunk = self._fixed_batch or (1 if device == "cpu" else request.batch_size)
+        self._stride = None if height and width else int(self._literal("stride", 32))
+        self._frame = self._input_size(request, width, height)
+        self._resizes = self._stride is None or self._literal("resize", True)
+
+        probe = self._run([np.zeros((64, 64, 3), np.uint8)])[0][0]
+        self._classes = request.arg("classes", name_list, self._stored_classes())
+        self._needs_nms = self._is_raw(probe)
+        self._classes = self._classes or [str(index) for index in range(len(probe) - 4 if self._needs_nms else 1)]
+        rows = self._session.get_outputs()[0].shape[1]
+        cap = rows if not self._needs_nms and isinstance(rows, int) else self._most
+        self.info = ModelInfo(self._classes, files_sha256([self._path]), device, ("onnxruntime",), self._frame, cap=cap)
+
+    def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
+        def detect_chunk(start: int) -> list[Found]:
+            outputs, letterbox = self._run(images[start : start + self._chunk])
+            return [self._decode(output, letterbox, wanted) for output in outputs]
+
+        return [found for chunk in self._pool.map(detect_chunk, range(0, len(images), self._chunk)) for found in chunk]
+
+    def _run(self, images: Sequence[Pixels]) -> tuple[Output, Letterbox]:
+        size = images[0].shape[1], images[0].shape[0]
+        if self._resizes:
+            letterbox = Letterbox.fitting(size, self._frame, self._stride)
+        else:
+            letterbox = Letterbox.unscaled(size, self._stride or 1)
+        batch = np.zeros((self._fixed_batch or len(images), 3, *letterbox.canvas[::-1]), _INPUT_TYPES[self._input.type])
+        for image, planes in zip(images, batch, strict=False):
+            letterbox.fill(image, planes)
+        try:
+            output = self._session.run(None, {self._input.name: batch})[0]
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise InputError(f"{self._path}: failed on input {batch.shape}: {error} Check --model-arg imgsz.") from error
+        if output.ndim != 3:
+            raise self._unknown_layout(output.shape)
+        return output[: len(images)], letterbox
+
+    def _is_raw(self, output: Output) -> bool:
+        """Raw output is (4 + classes, anchors) and needs NMS; finished output is (boxes, 6)."""
+        rows, columns = output.shape
+        finished = self._literal("end2end", False) or self._literal("args", {}).get("nms")
+        fits_raw = rows == 4 + len(self._classes) if self._classes else 4 < rows < columns
+        if columns == 6 and (finished or not fits_raw):
+            return False
+        if fits_raw and not finished:
+            return True
+        raise self._unknown_layout((1, *output.shape))
+
+    def _decode(self, output: Output, letterbox: Letterbox, wanted: Sequence[int]) -> Found:
+        if np.isnan(output).any():
+            raise InputError(f"{self._path}: its output holds NaN. Check the weights, or export in full precision.")
+        if self._needs_nms:
+            anchors = output[:, output[4:].max(axis=0) > self._least_score].astype(np.float64)
+            found = Found(to_xywh(anchors[:4].T, "cxcywh"), anchors[4:].max(axis=0), anchors[4:].argmax(axis=0))
+            found = suppress(found.take(np.isin(found.classes, wanted)), self._iou, self._most)
+            corners, scores, classes = to_xyxy(found.boxes), found.scores, found.classes
+        else:
+            rows = output[output[:, 4] > self._least_score].astype(np.float64)
+            corners, scores, classes = rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64)
+            if (classes != rows[:, 5]).any():  # YOLOv5 has a class's probability here
+                raise self._unknown_layout((1, *output.shape))
+        corners = letterbox.undo(corners)
+        if self._resizes:
+            corners = np.clip(corners, 0, np.tile(letterbox.original, 2))
+        return Found.from_corners(corners, scores, classes)
+
+    def _input_size(self, request: Request, width: int | None, height: int | None) -> Size:
+        side = request.arg("imgsz", positive, 0)
+        if width and height:
+            if side and (side, side) != (width, height):
+                raise InputError(f"{self._path}: its input is fixed at {width}×{height}. Leave out --model-arg imgsz.")
+            return width, height
+        stored = [side, side] if side else self._literal("imgsz", [640, 640])
+        height, width = (int(length + -length % self._stride) for length in np.broadcast_to(stored, 2))
+        return width, height
+
+    def _stored_classes(self) -> list[str]:
+        names = self._literal("names", {})
+        return [str(name) for name in ([names[key] for key in sorted(names, key=int)] if isinstance(names, dict) else names)]
+
+    def _literal(self, key: str, default: Any) -> Any:
+        try:
+            return ast.literal_eval(self._metadata[key]) if key in self._metadata else default
+        except (ValueError, SyntaxError) as error:
+            raise InputError(f"{self._path}: its metadata {key!r} is not a Python literal. Export it again.") from error
+
+    def _unknown_layout(self, shape: tuple[int, ...]) -> InputError:
+        return InputError(
+            f"{self._path}: its output of shape {shape} is neither (batch, 4 + classes, anchors) nor "
+            f"(batch, boxes, 6) holding x1, y1, x2, y2, score and class. {_OTHER_WAYS}"
+        )
+
+
+def load(request: Request) -> OnnxDetector:
+    return OnnxDetector(request)
+
+
+def _provider(device: str) -> tuple[Any, str]:
+    has_cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+    kind, _, index = device.partition(":")
+    if device == "cpu" or (device == "auto" and not has_cuda):
+        return "CPUExecutionProvider", "cpu"
+    if kind in ("auto", "cuda") and has_cuda and (index or "0").isdecimal():
+        return ("CUDAExecutionProvider", {"device_id": int(index or 0)}), f"cuda:{index or 0}"
+    raise InputError(f"--device {device}: ONNX models run on cpu, or on cuda:N once onnxruntime-gpu is installed.")
+
+
+def _session(path: Path, provider: Any, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(str(path), options, providers=[provider])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise InputError(f"{path}: is not a whole ONNX model ({error}). Export or copy it again.") from error

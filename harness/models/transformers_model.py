@@ -1,0 +1,115 @@
+"""`hf:ID[@REV]`: transformers detectors, with fixed classes or zero-shot."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness.data.records import Pixels
+from harness.errors import InputError, listing, needs_extra
+from harness.models.detector import LEAST_SCORE, MOST_BOXES, Found, ModelInfo, Request, fraction, name_list, positive
+
+with needs_extra("hf"):
+    import torch
+    import transformers
+
+    from harness.models.torch_tools import tensors_sha256, torch_device
+
+_PIXELS_AT_ONCE_ON_CPU = 1 << 20  # larger batches are no faster there, and attention needs gigabytes
+
+
+class TransformersDetector:
+    def __init__(self, request: Request) -> None:
+        self._model, self._processor, self._zero_shot = _pretrained(request.target)
+        request.allow("conf", "max_det", *(["classes"] if self._zero_shot else []))
+        self._least_score = request.arg("conf", fraction, LEAST_SCORE)
+        self._most = request.arg("max_det", positive, MOST_BOXES)
+        config = self._model.config
+        if self._zero_shot:
+            classes = request.arg("classes", name_list, list(request.data_classes))
+        else:
+            classes = [config.id2label.get(index, str(index)) for index in range(max(config.id2label) + 1)]
+
+        size = getattr(self._processor, "image_processor", self._processor).size
+        fixed = size.get("height") is not None
+        longest = size.get("longest_edge") or size.get("max_width") or size.get("shortest_edge")
+        self._options = {"do_resize": False} if request.keep_scale and size.get("shortest_edge") else {}
+        weights = tensors_sha256(self._model.state_dict())
+        device = torch_device(request.device)
+        self._model.to(device).eval()
+        self.info = ModelInfo(
+            classes,
+            weights,
+            device,
+            ("transformers", "torch"),
+            (size["width"], size["height"]) if fixed else (longest, size.get("max_height") or longest),
+            stretches=fixed,
+            cap=min(self._most, getattr(config, "num_queries", None) or self._most),
+        )
+
+    def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
+        pixels = images[0].shape[0] * images[0].shape[1]
+        chunk = max(1, _PIXELS_AT_ONCE_ON_CPU // pixels) if self.info.device == "cpu" else len(images)
+        return [found for at in range(0, len(images), chunk) for found in self._detect(images[at : at + chunk])]
+
+    def _detect(self, images: Sequence[Pixels]) -> list[Found]:
+        prompts = [list(self.info.classes) for _ in images]
+        text = {"text": prompts} if self._zero_shot else {}
+        inputs = self._processor(
+            images=list(images), return_tensors="pt", input_data_format="channels_last", **text, **self._options
+        ).to(self._model.device)
+        with torch.inference_mode():
+            outputs = self._model(**inputs)
+        # Every box is asked for, so that rows still line up with the model's queries.
+        shared = {"threshold": -1.0, "target_sizes": [image.shape[:2] for image in images]}
+        if not self._zero_shot:
+            results = self._processor.post_process_object_detection(outputs, **shared)
+        else:
+            results = self._processor.post_process_grounded_object_detection(outputs, text_labels=prompts, **shared)
+            if "grounding-dino" in self._model.config.model_type:
+                for result, tokens, logits in zip(results, inputs["input_ids"], outputs.logits, strict=True):
+                    result["labels"] = self._class_of_best_token(tokens, logits)
+        return [self._found(result) for result in results]
+
+    def _class_of_best_token(self, tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        """Grounding DINO scores the tokens of "car. bus.", and its own labels are loose words from all over it."""
+        is_stop = tokens == self._processor.tokenizer.convert_tokens_to_ids(".")
+        phrase = (is_stop.cumsum(0) - is_stop.long()).clamp(max=len(self.info.classes) - 1)
+        return phrase[logits[:, : len(tokens)].argmax(-1)]
+
+    def _found(self, result: Any) -> Found:
+        columns = (dict.get(result, key).float().cpu().numpy() for key in ("boxes", "scores", "labels"))
+        found = Found.from_corners(*columns)
+        found = found.take(found.scores > self._least_score)
+        return found.take(np.argsort(-found.scores, kind="stable")[: self._most])
+
+
+def load(request: Request) -> TransformersDetector:
+    return TransformersDetector(request)
+
+
+def _pretrained(target: str) -> tuple[Any, Any, bool]:
+    folder = Path(target).expanduser()
+    name, _, revision = (str(folder), "", "") if folder.is_dir() else target.partition("@")
+    source = {"revision": revision or None, "trust_remote_code": False}
+    try:
+        config = transformers.AutoConfig.from_pretrained(name, **source)
+        zero_shot = type(config) in transformers.MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
+        if not zero_shot and type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
+            raise ValueError(f"{config.model_type} is not an object detector")
+        kind = transformers.AutoModelForZeroShotObjectDetection if zero_shot else transformers.AutoModelForObjectDetection
+        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **source)
+        processor = transformers.AutoProcessor if zero_shot else transformers.AutoImageProcessor
+        loaded = model, processor.from_pretrained(name, **source), zero_shot
+    except Exception as error:  # the Hub, safetensors and transformers each raise their own
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"hf:{target}: cannot be loaded ({reason}). Check the name or folder, the revision and the network."
+        ) from error
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"hf:{target}: has no weights for {listing(missing, 3)}, which would be left random. "
+            "Use a checkpoint that was trained for detection."
+        )
+    return loaded

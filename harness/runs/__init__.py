@@ -1,0 +1,1 @@
+"""Running a model over a data set, and the folder that keeps its predictions."""

@@ -1,0 +1,82 @@
+"""The run folder: `run.json`, the labels as they were, and the predictions."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from harness.data.files import write_whole
+from harness.data.formats import coco
+from harness.data.formats.json_file import read_json
+from harness.data.records import Dataset
+from harness.errors import InputError
+from harness.runs.inference import Answer
+from harness.runs.record import FORMAT_VERSION, RunRecord
+from harness.runs.table import read_answers, write_answers
+
+_NOT_A_RUN = "This is not a run that `harness eval` wrote."
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def record_file(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def labels_file(self) -> Path:
+        return self.path / "labels.json.gz"
+
+    @property
+    def predictions_file(self) -> Path:
+        return self.path / "predictions.parquet"
+
+    @property
+    def _parts(self) -> Path:
+        return self.path / "unfinished"
+
+    def record(self) -> RunRecord:
+        if not self.record_file.is_file():
+            raise InputError(f"{self.path}: has no run.json. Pass a folder that `harness eval` wrote, or a file.")
+        version = read_json(self.record_file, _Versioned, _NOT_A_RUN).format_version
+        if version > FORMAT_VERSION:
+            raise InputError(f"{self.record_file}: has format version {version}. Upgrade the harness to open it.")
+        return read_json(self.record_file, RunRecord, _NOT_A_RUN)
+
+    def save_record(self, record: RunRecord) -> None:
+        write_whole(self.record_file, msgspec.json.format(msgspec.json.encode(record), indent=2) + b"\n")
+
+    def dataset(self, record: RunRecord) -> Dataset:
+        data = coco.read_labels(self.labels_file, record.data.rules)
+        return replace(data, name=record.data.name, notes=record.data.notes)
+
+    def answers(self, classes: Sequence[str]) -> dict[str, Answer]:
+        """Every image answered so far, by file name."""
+        files = [*self.path.glob(self.predictions_file.name), *sorted(self._parts.glob("*.parquet"))]
+        return {answer.file: answer for file in files for answer in read_answers(file, classes)}
+
+    def add_part(self, answers: Sequence[Answer], classes: Sequence[str]) -> None:
+        """Parts sort by age, so that a later answer for an image replaces an earlier one."""
+        if answers:
+            number = len(list(self._parts.glob("*.parquet")))
+            write_answers(self._parts / f"{number:08d}.parquet", answers, classes)
+
+    def finish(self, answers: Sequence[Answer], classes: Sequence[str]) -> None:
+        write_answers(self.predictions_file, answers, classes)
+        shutil.rmtree(self._parts, ignore_errors=True)
+
+    def holds_files_of_a_run(self) -> bool:
+        return any(path.exists() for path in (self.labels_file, self.predictions_file, self._parts))
+
+    def clear(self) -> None:
+        shutil.rmtree(self._parts, ignore_errors=True)
+        for file in (self.predictions_file, self.labels_file, self.record_file):
+            file.unlink(missing_ok=True)

@@ -1,0 +1,136 @@
+"""The inference loop: decode ahead, cut into windows, detect in batches, merge."""
+
+import hashlib
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from harness.data.images import decode_image, image_bytes
+from harness.data.machine import usable_cores
+from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
+from harness.data.records import Dataset, Pixels
+from harness.errors import InputError
+from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found
+from harness.models.suppression import suppress
+from harness.runs.tiling import Grid
+
+_PIXELS_AHEAD = 100_000_000
+_DROPPED = -1
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A model's whole answer for one image, in the data set's classes."""
+
+    file: str
+    digest: str
+    found: Found
+    cut_at: float | None
+    """The highest score below which the model's own cap may have dropped boxes."""
+
+
+@dataclass
+class _Job:
+    row: int
+    digest: str
+    grid: Grid
+    parts: list[Found] = field(default_factory=list)
+    cut_at: float | None = None
+
+
+def image_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Inference:
+    detector: Detector
+    class_map: Sequence[int | None]
+    tile: tuple[int, int] | None
+    overlap: int
+    batch_size: int
+
+    def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
+        """Answers in the order of `rows`. Images before an unreadable one are answered before the error is raised."""
+        waiting: list[tuple[_Job, Pixels]] = []
+        for row, decoding in self._decoded(data, rows):
+            if decoding.exception():
+                yield from self._detect(data, waiting)
+            digest, pixels = decoding.result()
+            size = pixels.shape[1], pixels.shape[0]
+            job = _Job(row, digest, Grid.over(size, self.tile or size, self.overlap))
+            for window in self._windows(job.grid, pixels):
+                # A batch of mixed sizes would be padded, and the padding would change the predictions.
+                if waiting and waiting[0][1].shape != window.shape:
+                    yield from self._detect(data, waiting)
+                waiting.append((job, window))
+                if len(waiting) == self.batch_size:
+                    yield from self._detect(data, waiting)
+        yield from self._detect(data, waiting)
+
+    def _decoded(self, data: Dataset, rows: Iterable[int]) -> Iterator[tuple[int, Future[tuple[str, Pixels]]]]:
+        largest = int(data.images.sizes.prod(axis=1).max()) or _PIXELS_AHEAD // 4
+        ahead = max(1, min(2 * self.batch_size, _PIXELS_AHEAD // largest))
+        with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
+            started = ((row, pool.submit(_decode, data, row)) for row in rows)
+            queue = deque(itertools.islice(started, ahead))
+            while queue:
+                queue.extend(itertools.islice(started, 1))
+                yield queue.popleft()
+
+    def _windows(self, grid: Grid, pixels: Pixels) -> Iterator[Pixels]:
+        windows = grid.windows
+        for left, top, right, bottom in windows:
+            window = pixels[top:bottom, left:right]
+            if self.tile and self.detector.info.stretches and len(windows) > 1:
+                padding = (0, self.tile[1] - (bottom - top)), (0, self.tile[0] - (right - left)), (0, 0)
+                window = np.pad(window, padding, constant_values=PADDING_GREY)
+            yield window
+
+    def _detect(self, data: Dataset, waiting: list[tuple[_Job, Pixels]]) -> Iterator[Answer]:
+        """Empty `waiting`, and yield the images whose last window was in it."""
+        if not waiting:
+            return
+        jobs, windows = zip(*waiting, strict=True)
+        waiting.clear()
+        wanted = [index for index, target in enumerate(self.class_map) if target is not None]
+        for job, found in zip(jobs, self.detector.detect(windows, wanted), strict=True):
+            if len(found) >= (self.detector.info.cap or np.inf):
+                job.cut_at = max(job.cut_at or 0.0, float(found.scores.min()))
+            job.parts.append(self._in_data_classes(found, f"The model's answer for {data.image_path(job.row)}"))
+            if len(job.parts) == len(job.grid.rows) * len(job.grid.columns):
+                yield Answer(data.images.files[job.row], job.digest, job.grid.merge(job.parts), job.cut_at)
+
+    def _in_data_classes(self, found: Found, place: str) -> Found:
+        refuse_bad_boxes(found.boxes, lambda row: f"{place}, box {row}")
+        refuse_bad_scores(found.scores, lambda row: f"{place}, box {row}")
+        sources = np.unique(found.classes)
+        if len(found) and not 0 <= sources[0] <= sources[-1] < len(self.class_map):
+            raise InputError(
+                f"{place}: has the classes {sources.tolist()}, but the model names only {len(self.class_map)}. "
+                "Name them all with --model-arg classes=A,B,…"
+            )
+        targets = np.array([_DROPPED if target is None else target for target in self.class_map])
+        kept = found.take(targets[found.classes] != _DROPPED)
+        mapped = replace(kept, classes=targets[kept.classes])
+        if len(np.unique(mapped.classes)) == len(np.unique(kept.classes)):
+            return mapped
+        # One pickup may be both a car and a truck to the model; it is still one vehicle.
+        return suppress(mapped, NMS_IOU, source=kept.classes)
+
+
+def _decode(data: Dataset, row: int) -> tuple[str, Pixels]:
+    path = data.image_path(row)
+    content = image_bytes(path)
+    pixels = decode_image(content, path)
+    width, height = data.images.sizes[row]
+    if width and height and (height, width) != pixels.shape[:2]:
+        raise InputError(
+            f"{path}: is {pixels.shape[1]}×{pixels.shape[0]} when upright (after its EXIF orientation), but the "
+            f"labels say {width}×{height}. Labels must be in pixels of the upright image: fix them, or the file."
+        )
+    return image_digest(content), pixels

@@ -1,0 +1,105 @@
+"""`run.json`: where a run's predictions came from."""
+
+import hashlib
+import importlib.metadata
+import platform
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import msgspec
+
+from harness.data.machine import device_name, processor_name, usable_cores
+from harness.data.records import Rules
+
+FORMAT_VERSION = 1
+
+
+class ModelRecord(msgspec.Struct):
+    spec: str
+    args: dict[str, str]
+    weights_sha256: str
+    cap: int | None
+
+
+class DataRecord(msgspec.Struct):
+    name: str
+    source: str
+    """The image folder, or a benchmark's version and split."""
+    listing_sha256: str
+    """Of the file names, sizes and classes before any `--limit`."""
+    labels_sha256: str
+    images: int
+    images_before_limit: int
+    rules: Rules
+    notes: tuple[str, ...]
+    images_sha256: str | None = None
+    """Of the image files' contents; set when the run is complete."""
+
+
+class Settings(msgspec.Struct):
+    """What changes predictions. The batch size does not."""
+
+    class_map: dict[str, str]
+    tile: tuple[int, int] | None
+    overlap: int
+    keep_scale: bool
+    device: str
+    libraries: dict[str, str]
+
+
+class Environment(msgspec.Struct):
+    libraries: dict[str, str]
+    python: str
+    system: str
+    processor: str
+    cores: int
+    device: str
+    batch_size: int
+
+    @classmethod
+    def here(cls, libraries: Iterable[str], device: str, batch_size: int) -> Self:
+        return cls(
+            library_versions(["aerial-harness", "numpy", "pillow", "pyarrow", *libraries]),
+            platform.python_version(),
+            f"{platform.system()} {platform.machine()}",
+            processor_name(),
+            usable_cores(),
+            device_name(device),
+            batch_size,
+        )
+
+
+class RunRecord(msgspec.Struct, kw_only=True):
+    format_version: int
+    task: str = "detection"
+    complete: bool = False
+    created: str
+    seconds: float = 0.0
+    """Spent on decoding and inference, over all attempts."""
+    model: ModelRecord
+    data: DataRecord
+    settings: Settings
+    environment: Environment
+
+    def identity(self) -> dict[str, Any]:
+        """Two runs may share predictions only if all of this is equal. Labels are absent: models never see them."""
+        return {
+            "model": self.model.spec,
+            "model arguments": self.model.args,
+            "weights": self.model.weights_sha256,
+            "data": (self.data.source, self.data.listing_sha256),
+            **{name.replace("_", " "): value for name, value in msgspec.structs.asdict(self.settings).items()},
+        }
+
+    def differences(self, other: Self) -> Iterator[str]:
+        theirs = other.identity()
+        return (name for name, value in self.identity().items() if value != theirs[name])
+
+
+def library_versions(names: Iterable[str]) -> dict[str, str]:
+    """Versions of those that are installed under these names."""
+    return {name: found.version for name in names for found in importlib.metadata.distributions(name=name)}
+
+
+def sha256_of(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()

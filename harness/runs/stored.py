@@ -1,0 +1,71 @@
+"""A finished run, opened for scoring."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from harness.data.classes import map_model_classes
+from harness.data.names import FileIndex
+from harness.data.records import Dataset, Detections
+from harness.errors import InputError, counted, listing
+from harness.models.detector import Found
+from harness.runs.folder import RunFolder
+from harness.runs.inference import Answer
+from harness.runs.record import RunRecord
+
+_RESUME = "Repeat its `harness eval` command to finish it; nothing done so far is lost."
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    path: Path
+    record: RunRecord
+    data: Dataset
+    """The labels as they were when the run was made."""
+    answers: dict[str, Answer]
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        folder = RunFolder(path)
+        record = folder.record()
+        data = folder.dataset(record)
+        answers = folder.answers(data.classes)
+        done = sum(file in answers for file in data.images.files)
+        if not record.complete or done < len(data.images):
+            raise InputError(f"{path}: is unfinished, at {done:,} of {counted(len(data.images), 'image')}. {_RESUME}")
+        return cls(path, record, data, answers)
+
+    def detections(self, data: Dataset, class_map: dict[str, str]) -> tuple[Detections, list[str]]:
+        """The run's boxes on `data`, which need not be the run's own labels, and notes on them."""
+        answers = list(self._answers_for(data))
+        found = Found.joined([answer.found for answer in answers])
+        image = np.repeat(np.arange(len(answers)), [len(answer.found) for answer in answers])
+        mapped = map_model_classes(self.data.classes, data.classes, data.class_ids, class_map)
+        category = np.array([-1 if target is None else target for target in mapped])[found.classes]
+        detections = Detections(image, category, found.boxes, found.scores)
+        return detections.take(category >= 0) if None in mapped else detections, list(self._notes(answers))
+
+    def _answers_for(self, data: Dataset) -> Iterator[Answer]:
+        files = list(self.answers)
+        index = FileIndex(files)
+        found = [index.find(file) for file in data.images.files]
+        unclear = [file for file, rows in zip(data.images.files, found, strict=True) if len(rows) != 1]
+        if unclear or len({rows[0] for rows in found}) < len(found):
+            raise InputError(
+                f"{self.path}: has no answer of its own for some images of {data.name} ({listing(unclear, 3)}), "
+                "and they cannot count as images in which nothing was found. Run `harness eval` on this data."
+            )
+        return (self.answers[files[rows[0]]] for rows in found)
+
+    def _notes(self, answers: list[Answer]) -> Iterator[str]:
+        total = self.record.data.images_before_limit
+        if self.record.data.images < total:
+            yield f"This run was limited to the first {self.record.data.images:,} of {total:,} images."
+        if cuts := [answer.cut_at for answer in answers if answer.cut_at is not None]:
+            yield (
+                f"The model reached its own cap of {self.record.model.cap} boxes on {counted(len(cuts), 'image')}, "
+                f"so boxes scored below {max(cuts):.2g} may be missing."
+            )

@@ -1,0 +1,77 @@
+"""Predictions in Parquet: a row for each box, and one row of nulls for an image in which nothing was found."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from harness.data.files import replacing
+from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
+from harness.data.records import Ints
+from harness.errors import InputError
+from harness.models.detector import Found
+from harness.runs.inference import Answer
+
+_NUMBERS = ("x", "y", "width", "height", "score")
+_TEXTS = ("image", "class", "image_digest")
+
+
+def write_answers(path: Path, answers: Sequence[Answer], classes: Sequence[str]) -> None:
+    found = Found.joined([answer.found for answer in answers])
+    boxes = np.array([len(answer.found) for answer in answers])
+    image = np.repeat(np.arange(len(answers), dtype=np.int32), np.maximum(boxes, 1))
+    empty = boxes[image] == 0
+    numbers, category = np.zeros((len(_NUMBERS), len(image)), np.float32), np.zeros(len(image), np.int32)
+    numbers[:, ~empty], category[~empty] = np.vstack([found.boxes.T, found.scores]), found.classes
+    cut_at = np.array([answer.cut_at for answer in answers], np.float32)[image]
+    table = pa.table(
+        {
+            "image": pa.DictionaryArray.from_arrays(image, [answer.file for answer in answers]),
+            "class": pa.DictionaryArray.from_arrays(category, list(classes), mask=empty),
+            **{name: pa.array(column, mask=empty) for name, column in zip(_NUMBERS, numbers, strict=True)},
+            "image_digest": pa.array([answer.digest for answer in answers]).take(image),
+            "cut_at": pa.array(cut_at, mask=np.isnan(cut_at)),
+        }
+    )
+    with replacing(path) as scratch:
+        pq.write_table(table, scratch, compression="zstd", use_dictionary=_TEXTS, write_page_checksum=True)
+
+
+def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
+    try:
+        with pq.ParquetFile(path, read_dictionary=_TEXTS, page_checksum_verification=True) as file:
+            table = file.read().unify_dictionaries()
+        (files, image), (names, category), (digests, digest) = (_coded(table[name]) for name in _TEXTS)
+        numbers = np.column_stack([table[name].to_numpy() for name in _NUMBERS]).astype(np.float64)
+        cut_at = table["cut_at"].to_numpy()
+        has_box = category >= 0
+        category = np.array([*(classes.index(name) for name in names), -1])[category]
+    except (OSError, ValueError, KeyError, AttributeError, pa.ArrowException) as error:
+        raise InputError(f"{path}: is damaged ({error}). Delete it and run the evaluation again.") from error
+
+    rows = np.flatnonzero(has_box)
+    refuse_bad_boxes(numbers[rows, :4], lambda at: f"{path}, row {rows[at]}")
+    refuse_bad_scores(numbers[rows, 4], lambda at: f"{path}, row {rows[at]}")
+    rows = rows[np.argsort(image[rows], kind="stable")]
+    numbers, category = numbers[rows], category[rows]
+    bounds = np.searchsorted(image[rows], np.arange(len(files) + 1)).tolist()
+    any_row = np.full(len(files), -1)
+    any_row[image] = np.arange(len(image))
+    return [
+        Answer(
+            file,
+            digests[digest[row]],
+            Found(numbers[start:end, :4], numbers[start:end, 4], category[start:end]),
+            None if np.isnan(cut_at[row]) else float(cut_at[row]),
+        )
+        for file, row, start, end in zip(files, any_row.tolist(), bounds, bounds[1:], strict=False)
+        if row >= 0
+    ]
+
+
+def _coded(column: pa.ChunkedArray) -> tuple[list[str], Ints]:
+    """A text column's distinct values, and each row's position among them (-1 for null)."""
+    whole = column.combine_chunks()
+    return whole.dictionary.to_pylist(), whole.indices.fill_null(-1).to_numpy().astype(np.int64)

@@ -1,0 +1,110 @@
+"""Cutting a large image into overlapping windows, and merging what was found in them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from harness.data.geometry import iou, to_xywh, to_xyxy
+from harness.data.records import Flags, Floats
+from harness.models.detector import Found
+
+_SAME_OBJECT_IOU = 0.5
+_EDGE_PX = 2
+"""A box this close to a window's inner edge may be only a part of its object."""
+
+Span = tuple[int, int]
+
+
+def default_overlap(tile: tuple[int, int]) -> int:
+    """A fifth of the tile, and more than a car's length at 12.5 cm/px where the tile allows."""
+    return min(max(64, min(tile) // 5), min(tile) // 2)
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[Span]
+    rows: list[Span]
+
+    @classmethod
+    def over(cls, size: tuple[int, int], tile: tuple[int, int], overlap: int) -> Self:
+        return cls(_spans(size[0], tile[0], overlap), _spans(size[1], tile[1], overlap))
+
+    @property
+    def windows(self) -> list[tuple[int, int, int, int]]:
+        """Left, top, right and bottom of each window, row by row."""
+        return [(left, top, right, bottom) for top, bottom in self.rows for left, right in self.columns]
+
+    def merge(self, found: Sequence[Found]) -> Found:
+        """One list of boxes in the image's pixels, from a list for each window in the window's pixels."""
+        if len(found) == 1:
+            return found[0]
+        parts, cut = zip(*(self._placed(index, part) for index, part in enumerate(found)), strict=True)
+        merged, is_cut = Found.joined(parts), np.concatenate(cut)
+        corners = to_xyxy(merged.boxes)
+        twins: dict[int, list[int]] = {}
+        for one, other in self._seen_twice(parts):
+            twins.setdefault(one, []).append(other)
+            twins.setdefault(other, []).append(one)
+
+        keep = np.ones(len(merged), bool)
+        window = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        for best in sorted(twins, key=lambda row: (-merged.scores[row], row)):
+            if not keep[best]:
+                continue
+            same = [best]
+            for member in same:  # grows, as an object longer than a window is followed through its parts
+                if member == best or is_cut[member]:
+                    same += [row for row in twins[member] if keep[row] and row not in same and window[row] != window[best]]
+            keep[same[1:]] = False
+            if whole := [row for row in same if not is_cut[row]]:
+                corners[best] = corners[max(whole, key=lambda row: merged.scores[row])]
+            else:
+                corners[best] = *corners[same, :2].min(axis=0), *corners[same, 2:].max(axis=0)
+        return replace(merged, boxes=to_xywh(corners, "xyxy")).take(keep)
+
+    def _placed(self, index: int, found: Found) -> tuple[Found, Flags]:
+        """A window's boxes in image pixels, less those that a neighbour sees better, and which of them are cut."""
+        row, column = divmod(index, len(self.columns))
+        found = replace(found, boxes=found.boxes + np.array([self.columns[column][0], self.rows[row][0], 0, 0]))
+        corners = to_xyxy(found.boxes)
+        cut, fringe = np.zeros((2, len(found)), bool)
+        for axis, (spans, at) in enumerate([(self.columns, column), (self.rows, row)]):
+            start, end = spans[at]
+            low, high = corners[:, axis], corners[:, axis + 2]
+            edges = [(low - start, high - start, spans[at - 1][1] - start)] if at else []
+            edges += [(end - high, end - low, end - spans[at + 1][0])] if at + 1 < len(spans) else []
+            for near, far, overlap in edges:
+                cut |= near < _EDGE_PX
+                fringe |= (far < overlap - _EDGE_PX) & ((near < _EDGE_PX) | (near + far < overlap / 2))
+        return found.take(~fringe), cut[~fringe]
+
+    def _seen_twice(self, parts: Sequence[Found]) -> Iterator[tuple[int, int]]:
+        """Pairs of rows, from two windows, whose boxes agree within the ground that both windows cover."""
+        windows = np.array(self.windows)
+        first_row = np.cumsum([0, *map(len, parts)])
+        for one, window in enumerate(windows):
+            shared = np.hstack([np.maximum(windows[:, :2], window[:2]), np.minimum(windows[:, 2:], window[2:])])
+            touching = np.flatnonzero((shared[:, 2:] > shared[:, :2]).all(axis=1))
+            for other in touching[touching > one]:
+                mine, theirs = (_clipped(parts[index].boxes, shared[other]) for index in (one, other))
+                rows, columns = (np.flatnonzero(boxes[:, 2:].all(axis=1)) for boxes in (mine, theirs))
+                same = iou(mine[rows, None], theirs[None, columns]) > _SAME_OBJECT_IOU
+                left, right = np.nonzero(same & (parts[one].classes[rows, None] == parts[other].classes[columns]))
+                pairs = (first_row[one] + rows[left]).tolist(), (first_row[other] + columns[right]).tolist()
+                yield from zip(*pairs, strict=True)
+
+
+def _spans(length: int, tile: int, overlap: int) -> list[Span]:
+    """The fewest evenly spaced spans that cover the length and overlap by at least `overlap`."""
+    if length <= tile:
+        return [(0, length)]
+    steps = math.ceil((length - tile) / (tile - overlap))
+    starts = [step * (length - tile) // steps for step in range(steps + 1)]
+    return [(start, start + tile) for start in starts]
+
+
+def _clipped(boxes: Floats, window: Floats) -> Floats:
+    return to_xywh(np.clip(to_xyxy(boxes), np.tile(window[:2], 2), np.tile(window[2:], 2)), "xyxy")

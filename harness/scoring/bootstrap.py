@@ -1,0 +1,128 @@
+"""Resampling groups of images, and AP50 or recall of a set of images under each resample."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.data.records import Attribute, Flags, Floats, Images, Ints
+from harness.errors import InputError
+from harness.scoring.outcomes import Outcomes
+from harness.scoring.precision import average_precision, curve_points, ranked_ap
+
+MOST_RESAMPLES = 100_000
+MOST_WEIGHTS = 4_000_000_000
+_COUNTS_AT_ONCE = 1 << 17  # keeps the arrays of one pass in the processor's cache
+_LEAST_RESAMPLES_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """Depends only on the images and the seed, so every model on one data set meets the same resamples."""
+
+    group: Ints
+    """The group of each image."""
+    weights: NDArray[np.uint8]
+    """How often each group (row) was drawn in each resample (column)."""
+
+    @classmethod
+    def draw(cls, images: Images, count: int, seed: int) -> Self:
+        groups = images.groups or Attribute.of(images.files)
+        size = len(groups.values)
+        most = min(MOST_RESAMPLES, MOST_WEIGHTS // size)
+        if not 0 <= count <= most:
+            raise InputError(f"--resamples must be between 0 and {most:,} for this data set, not {count}.")
+        if seed < 0:
+            raise InputError(f"--seed must be 0 or more, not {seed}.")
+        bits = np.random.PCG64(seed)  # raw bits stay the same across NumPy releases; Generator's methods may not
+        weights = np.empty((count, size), np.uint8)
+        for resample in weights:
+            drawn = ((bits.random_raw(size) >> 32) * size) >> 32
+            resample[:] = np.bincount(drawn.view(np.int64), minlength=size)
+        return cls(groups.codes, np.ascontiguousarray(weights.T))
+
+    def __len__(self) -> int:
+        return self.weights.shape[1]
+
+    def totals(self, image: Ints, bounds: Ints) -> Iterator[NDArray[np.integer]]:
+        """The weighted size of each run `image[bounds[i]:bounds[i + 1]]`, in blocks of shape (resamples, runs)."""
+        from scipy.sparse import csr_array  # slow to import, and not needed without resamples
+
+        group = self.group[image]
+        present = np.zeros(len(self.weights), bool)
+        present[group] = True
+        weights = self.weights[present]
+        # The narrowest type that cannot overflow puts the most resamples in each vector instruction.
+        narrow = int(np.diff(bounds).max()) * int(weights.max(initial=0)) < 1 << 16
+        kind = np.uint16 if narrow else np.int32
+        runs = csr_array(
+            (np.ones(len(group), kind), (np.cumsum(present) - 1)[group], bounds), (len(bounds) - 1, len(weights))
+        )
+        width = max(_LEAST_RESAMPLES_AT_ONCE, _COUNTS_AT_ONCE // len(bounds))
+        for start in range(0, len(self), width):
+            yield (runs @ weights[:, start : start + width].astype(kind)).T.astype(np.int32, order="C")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    """NaN where there are no labels."""
+    resampled: Floats
+    """The value under each resample; NaN in those that drew no labels."""
+
+
+def estimate_ap50(outcomes: Outcomes, rows: Ints, label_rows: Ints, resamples: Resamples) -> Estimate:
+    """Mean AP50, over the classes that have labels, of these detections (in rising order) and labels."""
+    label_category = outcomes.labels.category[label_rows]
+    classes = np.unique(label_category)
+    total, counted = np.zeros(1 + len(resamples)), np.zeros(1 + len(resamples))
+    for mine, labels in zip(
+        split_by(rows, outcomes.category[rows], classes), split_by(label_rows, label_category, classes), strict=True
+    ):
+        hit, level = outcomes.hit[mine], outcomes.level[mine]
+        resampled = _resampled_ap(outcomes.image[mine], hit, level, outcomes.labels.image[labels], resamples)
+        ap = np.concatenate([[ranked_ap(hit, level, len(labels))], *resampled])
+        total += np.nan_to_num(ap)
+        counted += ~np.isnan(ap)
+    return _ratio(total, counted)
+
+
+def estimate_recall(image: Ints, found: Flags, resamples: Resamples) -> Estimate:
+    """The share of labels, each in its `image`, that are `found`."""
+    counts = [np.array([[found.sum(), len(found)]])]
+    if len(resamples):
+        counts += resamples.totals(np.append(image[found], image), np.append(0, np.cumsum(counts[0])))
+    return _ratio(*np.vstack(counts).T.astype(np.float64))
+
+
+def split_by(rows: Ints, keys: Ints, wanted: Ints) -> list[Ints]:
+    """For each wanted key, the rows that have it, in their given order."""
+    if len(wanted) <= 2:
+        return [rows[keys == key] for key in wanted]
+    small = keys.astype(np.min_scalar_type(keys.max(initial=0)))  # NumPy radix-sorts 16 bits or fewer
+    order = np.argsort(small, kind="stable")
+    bounds = np.append(0, np.cumsum(np.bincount(keys, minlength=wanted.max() + 1)))
+    rows = rows[order]
+    return [rows[bounds[key] : bounds[key + 1]] for key in wanted]
+
+
+def _resampled_ap(image: Ints, hit: Flags, level: Ints, label_image: Ints, resamples: Resamples) -> Iterator[Floats]:
+    if not len(resamples):
+        return
+    ends = curve_points(hit, level)
+    points, last = len(ends), ends.max(initial=0)
+    hit_rows = np.flatnonzero(hit)
+    # Three lists, cut into runs: detections between points of the curve, hits between them, and all labels.
+    members = np.concatenate([image[:last], image[hit_rows], label_image])
+    bounds = np.concatenate([[0], ends, last + np.searchsorted(hit_rows, ends), [len(members)]])
+    for block in resamples.totals(members, bounds):
+        detections = np.cumsum(block[:, :points], axis=1, dtype=np.int32)
+        hits = np.cumsum(block[:, points:-1], axis=1, dtype=np.int32)
+        yield average_precision(hits, detections, block[:, -1])
+
+
+def _ratio(part: Floats, whole: Floats) -> Estimate:
+    values = np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+    return Estimate(float(values[0]), values[1:])

@@ -1,0 +1,63 @@
+"""From resampled values to 95% intervals and to the test behind a `weak` verdict."""
+
+import math
+
+import numpy as np
+
+from harness.data.records import Floats
+from harness.scoring.bootstrap import Estimate
+from harness.scoring.precision import GRID_POINTS
+
+Interval = tuple[float, float]
+
+ALPHA = 0.05
+AP_GRID_VARIANCE = 1 / (6 * GRID_POINTS**2)
+"""AP moves in steps of the recall grid, and near 1 the bootstrap cannot see the next step."""
+
+
+def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance: float = 0.0) -> Interval | None:
+    """Wilson's interval for as many independent trials as the bootstrap's variance is worth.
+
+    Percentiles of the resamples would be too narrow at high scores, where few resamples draw a failure.
+    """
+    resampled = _defined(estimate.resampled)
+    if groups < 2 or len(resampled) < 2:
+        return None
+    value = min(estimate.value, 1.0)
+    spread, variance = value * (1 - value), resampled.var(ddof=1) + least_variance
+    trials = min(labels, spread / variance) if spread > 1e-12 and variance > 0 else labels
+    weight = _student_t(groups - 1, 1 - ALPHA / 2) ** 2 / trials
+    centre = (value + weight / 2) / (1 + weight)
+    half = math.sqrt(weight * spread + weight**2 / 4) / (1 + weight)
+    return max(0.0, min(value, float(centre - half))), min(1.0, max(value, float(centre + half)))
+
+
+def percentile_interval(resampled: Floats) -> Interval | None:
+    resampled = _defined(resampled)
+    if len(resampled) < 2:
+        return None
+    low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2])
+    return float(low), float(high)
+
+
+def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: int) -> bool:
+    """A one-sided paired t-test on the logit scale, Bonferroni-corrected for a family of `tests`."""
+    margin = 0.5 / labels  # keeps the logits of 0 and 1 finite
+
+    def logit(estimate: Estimate) -> Floats:
+        values = np.clip(np.append(estimate.value, estimate.resampled), margin, 1 - margin)
+        return np.log(values / (1 - values))
+
+    gaps = logit(part) - logit(whole)
+    resampled = _defined(gaps[1:])
+    return len(resampled) > 1 and bool(gaps[0] < -_student_t(groups - 1, 1 - ALPHA / tests) * resampled.std(ddof=1))
+
+
+def _defined(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def _student_t(freedom: int, probability: float) -> float:
+    from scipy.special import stdtrit  # slow to import, and not needed without resamples
+
+    return float(stdtrit(freedom, probability))
