@@ -104,13 +104,13 @@ class Site:
         """`edge` holds a decal's rounding, softness, ragged, lift and swell."""
         pieces = (shape,) if isinstance(shape, Rect) else tuple(shape)
         if any(self.matters(piece.grown(2)) for piece in pieces):
-            self.decals.append(Decal(pieces, material, layer, 0, **edge))
+            self.decals.append(Decal(pieces, material, layer, **edge))
         for piece in pieces if uses else ():
             self.ground.claim(piece, uses)
 
     def stroke(self, path: Path, width: float, material: Material, layer: Layer, uses: int = 0, **edge: float) -> None:
         if len(path.segments) == 1:  # square ends, so that a side street stops at the road it joins
-            self.paint(path.segments[0].sized(path.length, width), material, layer, **edge)
+            self.paint(path.segments[0].sized(path.length, width), material, layer, 0, **edge)
         else:
             self.paint(ribbon(path, width), material, layer, 0, rounding=width / 2, **edge)
         self.claim_along(path, width, uses)
