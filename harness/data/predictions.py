@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness.data.classes import class_by_name, chosen_classes
+from harness.data.classes import chosen_classes, class_by_name
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections, Floats, Ints
 from harness.errors import InputError, listing

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from harness.errors import printable
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -35,8 +37,3 @@ class Progress:
                     self.say(f"{title}: {done:,} of {total:,}")
 
             yield advance
-
-
-def printable(text: str) -> str:
-    """Users' text without the control characters that a terminal would obey."""
-    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)

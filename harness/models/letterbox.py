@@ -43,7 +43,9 @@ class Letterbox:
             # `resize` would smooth when it shrinks; OpenCV's bilinear sampling, which these models learn on, does not.
             extent = (0, 0, *self.original)
             picture = Image.fromarray(image)
-            image = np.asarray(picture.transform(self.resized, Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR))
+            image = np.asarray(
+                picture.transform(self.resized, Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
+            )
         if self.canvas != self.resized:
             planes[:] = PADDING_GREY / 255
         (x, y), (width, height) = self.offset, self.resized

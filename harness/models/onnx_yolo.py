@@ -90,7 +90,9 @@ class OnnxDetector:
         try:
             output = self._session.run(None, {self._input.name: batch})[0]
         except Exception as error:  # onnxruntime's errors share no narrower base
-            raise InputError(f"{self._path}: failed on input {batch.shape}: {error} Check --model-arg imgsz.") from error
+            raise InputError(
+                f"{self._path}: failed on input {batch.shape}: {error} Check --model-arg imgsz."
+            ) from error
         if output.ndim != 3:
             raise self._unknown_layout(output.shape)
         return output[: len(images)], letterbox
@@ -136,7 +138,9 @@ class OnnxDetector:
 
     def _stored_classes(self) -> list[str]:
         names = self._literal("names", {})
-        return [str(name) for name in ([names[key] for key in sorted(names, key=int)] if isinstance(names, dict) else names)]
+        return [
+            str(name) for name in ([names[key] for key in sorted(names, key=int)] if isinstance(names, dict) else names)
+        ]
 
     def _literal(self, key: str, default: Any) -> Any:
         try:

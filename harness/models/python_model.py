@@ -107,7 +107,9 @@ class PythonDetector:
 def load(request: Request) -> PythonDetector:
     source, _, name = request.target.rpartition(":")
     if not source or not name.isidentifier():
-        raise InputError(f"--model python:{request.target}: name a file or module and what is in it: python:my.py:detect")
+        raise InputError(
+            f"--model python:{request.target}: name a file or module and what is in it: python:my.py:detect"
+        )
     module = _from_file(Request(source).file()) if source.endswith(".py") else _from_name(source)
     if not hasattr(module, name):
         public = (key for key, value in vars(module).items() if callable(value) and not key.startswith("_"))

@@ -11,7 +11,12 @@ from harness.models.detector import Detector, Request
 REFERENCE = "reference"
 REFERENCE_WEIGHTS = Path(__file__).parent / "weights" / "aerial-reference.onnx"
 
-_ADAPTERS = {"onnx": "onnx_yolo", "ultralytics": "ultralytics_model", "hf": "transformers_model", "python": "python_model"}
+_ADAPTERS = {
+    "onnx": "onnx_yolo",
+    "ultralytics": "ultralytics_model",
+    "hf": "transformers_model",
+    "python": "python_model",
+}
 _BY_SUFFIX = {".onnx": "onnx", ".pt": "ultralytics"}
 
 

@@ -98,7 +98,9 @@ def _pretrained(target: str) -> tuple[Any, Any, bool]:
         zero_shot = type(config) in transformers.MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
         if not zero_shot and type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
             raise ValueError(f"{config.model_type} is not an object detector")
-        kind = transformers.AutoModelForZeroShotObjectDetection if zero_shot else transformers.AutoModelForObjectDetection
+        kind = (
+            transformers.AutoModelForZeroShotObjectDetection if zero_shot else transformers.AutoModelForObjectDetection
+        )
         model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **source)
         processor = transformers.AutoProcessor if zero_shot else transformers.AutoImageProcessor
         loaded = model, processor.from_pretrained(name, **source), zero_shot

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from harness.data.progress import printable
-from harness.errors import counted
+from harness.errors import counted, printable
 from harness.report.finding import finding, is_clear
 from harness.scoring.result import Effect, Result, Slice
 from harness.scoring.statistics import Interval
@@ -56,7 +55,9 @@ def _headline(result: Result) -> Iterator[Text]:
     yield Text(f"   At {threshold}: recall {_percent(overall.recall)}, {alarms}")
     if result.coco:
         numbers = [f"{name:<5} {_percent(value):>5}" for name, value in result.coco.items()]
-        yield from (Text("   " + " ".join(f"{number} " for number in row).rstrip()) for row in (numbers[:6], numbers[6:]))
+        yield from (
+            Text("   " + " ".join(f"{number} " for number in row).rstrip()) for row in (numbers[:6], numbers[6:])
+        )
 
 
 def _attribute(attribute: str, entries: list[Slice]) -> Iterator[Text]:

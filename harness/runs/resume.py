@@ -81,7 +81,9 @@ def _locked(path: Path) -> Iterator[None]:
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except filelock.Timeout as error:
-        raise InputError(f"{path}: another evaluation is writing here. Wait for it, or choose another --out.") from error
+        raise InputError(
+            f"{path}: another evaluation is writing here. Wait for it, or choose another --out."
+        ) from error
     except OSError as error:
         raise InputError(f"{path}: cannot be a run folder ({error.strerror}). Choose another --out.") from error
     try:

@@ -1,7 +1,6 @@
 """Makes a run, or takes up an earlier one where it stopped."""
 
 import hashlib
-import itertools
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -11,21 +10,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-import filelock
-import msgspec
 import numpy as np
 
 from harness.data.classes import map_model_classes
 from harness.data.formats import coco
-from harness.data.images import image_bytes
 from harness.data.progress import Progress
 from harness.data.records import Dataset
-from harness.errors import InputError, counted, listing
+from harness.errors import InputError, counted
 from harness.models.detector import Detector, Request
 from harness.models.python_model import PythonDetector
 from harness.models.spec import Spec
 from harness.runs.folder import RunFolder
-from harness.runs.inference import Answer, Inference, image_digest
+from harness.runs.inference import Answer, Inference
 from harness.runs.record import (
     FORMAT_VERSION,
     DataRecord,
@@ -67,14 +63,28 @@ class RunOptions:
             raise InputError(f"--tile must be auto, on, off or a number of pixels, not {self.tile!r}.")
 
 
-def run_model(model: Model, data: Dataset, source: str, options: RunOptions, progress: Progress) -> Path:
-    """Predict on every image that the run folder has no answer for, and return the folder."""
+def run_model(
+    model: Model,
+    data: Dataset,
+    source: str,
+    options: RunOptions,
+    progress: Progress,
+    supply_images: Callable[[Dataset], None] | None = None,
+) -> Path:
+    """Predict on every image that the run folder has no answer for, and return the folder.
+
+    `supply_images` renders or downloads. It is called once the model has loaded, so that a typo costs no wait.
+    """
     tiled = data.rules.protocol == "centre" if options.tile == "auto" else options.tile != "off"
-    spec, detector = _load(model, Request("", options.model_args, options.device, options.batch_size, data.classes, tiled))
+    spec, detector = _load(
+        model, Request("", options.model_args, options.device, options.batch_size, data.classes, tiled)
+    )
     inference = _inference(detector, data, options, tiled)
     whole = data
     if options.limit and options.limit < len(data.images):
         data = data.take(np.arange(options.limit))
+    if supply_images:
+        supply_images(data)
     labels = coco.labels_json(data)
     record = RunRecord(
         format_version=FORMAT_VERSION,

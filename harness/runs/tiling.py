@@ -57,7 +57,9 @@ class Grid:
             same = [best]
             for member in same:  # grows, as an object longer than a window is followed through its parts
                 if member == best or is_cut[member]:
-                    same += [row for row in twins[member] if keep[row] and row not in same and window[row] != window[best]]
+                    same += [
+                        row for row in twins[member] if keep[row] and row not in same and window[row] != window[best]
+                    ]
             keep[same[1:]] = False
             if whole := [row for row in same if not is_cut[row]]:
                 corners[best] = corners[max(whole, key=lambda row: merged.scores[row])]

@@ -12,7 +12,6 @@ from harness.errors import InputError
 from harness.scoring.outcomes import Outcomes
 from harness.scoring.precision import average_precision, curve_points, ranked_ap
 
-MOST_RESAMPLES = 100_000
 MOST_WEIGHTS = 4_000_000_000
 _COUNTS_AT_ONCE = 1 << 17  # keeps the arrays of one pass in the processor's cache
 _LEAST_RESAMPLES_AT_ONCE = 64
@@ -31,11 +30,8 @@ class Resamples:
     def draw(cls, images: Images, count: int, seed: int) -> Self:
         groups = images.groups or Attribute.of(images.files)
         size = len(groups.values)
-        most = min(MOST_RESAMPLES, MOST_WEIGHTS // size)
-        if not 0 <= count <= most:
-            raise InputError(f"--resamples must be between 0 and {most:,} for this data set, not {count}.")
-        if seed < 0:
-            raise InputError(f"--seed must be 0 or more, not {seed}.")
+        if count > (most := MOST_WEIGHTS // size):
+            raise InputError(f"--resamples must be at most {most:,} for a data set of {size:,} groups, not {count}.")
         bits = np.random.PCG64(seed)  # raw bits stay the same across NumPy releases; Generator's methods may not
         weights = np.empty((count, size), np.uint8)
         for resample in weights:

@@ -23,18 +23,36 @@ from harness.scoring.statistics import AP_GRID_VARIANCE, is_below, percentile_in
 FLAG_MARGIN = 0.01
 LEAST_GROUPS = 20
 LEAST_LABELS = 50
+LEAST_RESAMPLES = 10
+MOST_RESAMPLES = 100_000
 
 
-def score_detections(
-    data: Dataset, detections: Detections, *, resamples: int = 1000, seed: int = 0, threshold: float | None = None
-) -> Result:
-    if threshold is not None and not math.isfinite(threshold):
-        raise InputError(f"--threshold must be a finite score, not {threshold}.")
-    drawn = Resamples.draw(data.images, resamples, seed)
+@dataclass(frozen=True)
+class Scoring:
+    """Checked when it is made, so that a mistake is refused before a model runs."""
+
+    resamples: int = 1000
+    seed: int = 0
+    threshold: float | None = None
+    """The score from which recall and false alarms are counted. By default the one with the best F1."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.resamples <= MOST_RESAMPLES:
+            raise InputError(f"--resamples must be between 0 and {MOST_RESAMPLES:,}, not {self.resamples}.")
+        if 0 < self.resamples < LEAST_RESAMPLES:
+            raise InputError(f"--resamples must be 0, or at least {LEAST_RESAMPLES} for a sound interval.")
+        if self.seed < 0:
+            raise InputError(f"--seed must be 0 or more, not {self.seed}.")
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise InputError(f"--threshold must be a finite score, not {self.threshold}.")
+
+
+def score_detections(data: Dataset, detections: Detections, scoring: Scoring) -> Result:
+    drawn = Resamples.draw(data.images, scoring.resamples, scoring.seed)
     ranked = rank(data, detections)
     overlaps = find_overlaps(ranked.labels, ranked.detections)
     outcomes = judge(ranked, overlaps)
-    threshold = best_f1_threshold(outcomes) if threshold is None else threshold
+    threshold = best_f1_threshold(outcomes) if scoring.threshold is None else scoring.threshold
     scorer = _SliceScorer(data, outcomes, drawn, threshold)
 
     # NumPy and SciPy let go of the interpreter lock, so threads do run side by side.
@@ -49,8 +67,8 @@ def score_detections(
     result = Result(
         protocol=data.rules.protocol,
         data=data.name,
-        resamples=resamples,
-        seed=seed,
+        resamples=scoring.resamples,
+        seed=scoring.seed,
         threshold=threshold,
         overall=overall.slice,
         slices=[entry.slice for entry in scored],

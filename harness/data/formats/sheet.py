@@ -55,9 +55,13 @@ def with_sheet(data: Dataset, path: Path) -> Dataset:
 
     notes = list(data.notes)
     if missing := [file for row, file in enumerate(data.images.files) if row not in given]:
-        notes.append(f"{path.name} has no row for {counted(len(missing), 'image')} ({listing(missing, 3)}): see 'unknown'.")
+        notes.append(
+            f"{path.name} has no row for {counted(len(missing), 'image')} ({listing(missing, 3)}): see 'unknown'."
+        )
     if strangers:
-        notes.append(f"{path.name} has {counted(len(strangers), 'row')} for no labelled image: {listing(strangers, 3)}.")
+        notes.append(
+            f"{path.name} has {counted(len(strangers), 'row')} for no labelled image: {listing(strangers, 3)}."
+        )
     images = range(len(data.images))
     columns = {header[at]: [given[row][1][at] if row in given else "" for row in images] for at in sliced}
     return with_columns(replace(data, notes=tuple(notes)), columns)

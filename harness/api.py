@@ -1,0 +1,182 @@
+"""The Python API. The command line calls these same functions, and its options have the same names."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from harness.data.benchmark import DEFAULT_BENCHMARK, DEFAULT_SPLIT, Benchmark
+from harness.data.catalogue import find_benchmark
+from harness.data.formats.sheet import with_sheet
+from harness.data.geometry import BOX_FORMATS, BoxFormat
+from harness.data.load import load_dataset, load_predictions
+from harness.data.predictions import ImageKey
+from harness.data.progress import Progress
+from harness.data.records import PROTOCOLS, Dataset, ProtocolName
+from harness.errors import InputError, listing
+from harness.scoring.detection import Scoring, score_detections
+from harness.scoring.fit import read_against
+from harness.scoring.result import Result
+
+__all__ = ["Result", "evaluate", "score"]
+
+AnyPath = str | Path
+
+
+def evaluate(
+    model: AnyPath | Callable[..., Any],
+    *,
+    benchmark: AnyPath | None = None,
+    split: str | None = None,
+    data: AnyPath | None = None,
+    attributes: AnyPath | None = None,
+    protocol: ProtocolName | None = None,
+    metres_per_px: float | None = None,
+    model_args: Mapping[str, object] | None = None,
+    class_map: Mapping[Any, object] | None = None,
+    device: str = "auto",
+    batch_size: int = 8,
+    limit: int | None = None,
+    tile: int | Literal["auto", "on", "off"] = "auto",
+    overlap: int | None = None,
+    out: AnyPath | None = None,
+    overwrite: bool = False,
+    resamples: int = 1000,
+    seed: int = 0,
+    threshold: float | None = None,
+    quiet: bool = False,
+) -> Result:
+    """Run a model, store its predictions in a run folder, and score them. A repeated call resumes.
+
+    `model` is a spec such as "best.pt" or "hf:facebook/detr-resnet-50", or a function from an RGB array to rows
+    of x1, y1, x2, y2, score and class. Without `data` or `benchmark`, it runs on the aerial benchmark's mini split.
+
+    >>> result = evaluate("best.pt", data="labels.json", attributes="attributes.csv", protocol="centre")
+    >>> result.to_pandas()
+
+    Raises `InputError` on bad input.
+    """
+    from harness.runs.runner import RunOptions, run_model
+    from harness.synthesis.supply import supply_images
+
+    progress = Progress(quiet)
+    scoring = Scoring(resamples, seed, threshold)
+    options = RunOptions(
+        _texts(model_args), _texts(class_map), device, batch_size, limit, tile, overlap, _path(out), overwrite
+    )
+    labelled, origin = _open(data, benchmark, split)
+    labelled = _adjusted(labelled, attributes, protocol, metres_per_px)
+    if origin is None:
+        folder = run_model(model, labelled, str(labelled.image_root.resolve()), options, progress)
+    else:
+        supply = partial(supply_images, origin, split or DEFAULT_SPLIT, progress=progress)
+        folder = run_model(model, labelled, labelled.name, options, progress, supply)
+    return _score_run(folder, None, lambda stored: stored, {}, scoring)
+
+
+def score(
+    predictions: AnyPath,
+    *,
+    data: AnyPath | None = None,
+    benchmark: AnyPath | None = None,
+    split: str | None = None,
+    attributes: AnyPath | None = None,
+    protocol: ProtocolName | None = None,
+    metres_per_px: float | None = None,
+    class_map: Mapping[Any, object] | None = None,
+    box_format: BoxFormat | None = None,
+    image_key: ImageKey | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    threshold: float | None = None,
+) -> Result:
+    """Score a run folder, or a file of COCO results against `data` or a `benchmark`. No model is run.
+
+    >>> result = score("detections.json", data="labels.json", protocol="coco")
+    >>> result.coco["AP"]
+
+    Raises `InputError` on bad input.
+    """
+    path = Path(predictions)
+    scoring = Scoring(resamples, seed, threshold)
+    _check_choice("box-format", box_format, BOX_FORMATS)
+    _check_choice("image-key", image_key, ("id", "name"))
+    adjust = partial(_adjusted, attributes=attributes, protocol=protocol, metres_per_px=metres_per_px)
+    given = None if data is benchmark is split is None else _open(data, benchmark, split)[0]
+
+    if path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file():
+        path = path.parent
+    if path.is_dir():
+        if box_format or image_key:
+            raise InputError(f"{path}: is a run, which needs no --box-format or --image-key. Leave them out.")
+        return _score_run(path, given, adjust, _texts(class_map), scoring)
+
+    read = load_predictions(path)
+    if given is None:
+        raise InputError(f"{path}: has no labels to be scored against. Pass --data LABELS or --benchmark NAME.")
+    labelled = adjust(given)
+    detections, notes = read_against(labelled, read, _texts(class_map), box_format, image_key)
+    del read  # it is as large as the detections, and scoring is the peak of memory use
+    result = score_detections(labelled, detections, scoring)
+    return msgspec.structs.replace(result, model=path.name, notes=[*notes, *result.notes])
+
+
+def _score_run(
+    folder: Path,
+    given: Dataset | None,
+    adjust: Callable[[Dataset], Dataset],
+    class_map: dict[str, str],
+    scoring: Scoring,
+) -> Result:
+    from harness.runs.stored import StoredRun  # brings pyarrow, which a file of predictions does not need
+
+    run = StoredRun.open(folder)
+    labelled = adjust(given or run.data)
+    detections, notes = run.detections(labelled, class_map)
+    result = score_detections(labelled, detections, scoring)
+    return msgspec.structs.replace(result, model=run.record.model.spec, run=str(folder), notes=[*notes, *result.notes])
+
+
+def _open(data: AnyPath | None, benchmark: AnyPath | None, split: str | None) -> tuple[Dataset, Benchmark | None]:
+    if data is None:
+        found = find_benchmark(str(benchmark or DEFAULT_BENCHMARK))
+        return found.split(split or DEFAULT_SPLIT), found
+    if benchmark is not None or split is not None:
+        raise InputError("--data names your own labels, so it cannot go with --benchmark or --split. Pass one of them.")
+    return load_dataset(data), None
+
+
+def _adjusted(
+    data: Dataset, attributes: AnyPath | None, protocol: ProtocolName | None, metres_per_px: float | None
+) -> Dataset:
+    _check_choice("protocol", protocol, PROTOCOLS)
+    rules = msgspec.structs.replace(data.rules, protocol=protocol or data.rules.protocol)
+    if metres_per_px is not None:
+        if not 1e-6 < metres_per_px < math.inf:
+            raise InputError(f"--metres-per-px must be above 0, not {metres_per_px}.")
+        if rules.protocol != "centre":
+            raise InputError("--metres-per-px sizes the squares of the centre protocol. Add --protocol centre.")
+        rules = msgspec.structs.replace(rules, metres_per_px=metres_per_px)
+    data = replace(data, rules=rules)
+    return data if attributes is None else with_sheet(data, Path(attributes))
+
+
+def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"--{option} must be one of {listing(choices)}, not {value!r}.")
+
+
+def _texts(pairs: Mapping[Any, object] | None) -> dict[str, str]:
+    """Options as the command line would give them."""
+    return {
+        str(key): ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for key, value in (pairs or {}).items()
+    }
+
+
+def _path(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,41 @@
+"""`harness eval`."""
+
+from typing import Any
+
+import harness
+from harness.cli.options import Commands, Pairs, add_command, add_data_options, add_scoring_options
+from harness.cli.output import chatter_to_stderr, show
+
+
+def add_to(commands: Commands) -> None:
+    parser = add_command(commands, "eval", run, "run a model and show where it is weak")
+    add = parser.add_argument_group("model").add_argument
+    add(
+        "--model",
+        required=True,
+        metavar="SPEC",
+        help="reference, best.pt, model.onnx, onnx:FILE, ultralytics:FILE, hf:ID[@REV] or python:MODULE_OR_FILE:NAME",
+    )
+    add("--model-arg", dest="model_args", action=Pairs, metavar="KEY=VALUE", help="an option of the model; repeatable")
+    add("--device", help="cpu, cuda, cuda:1, mps… (default: a GPU if there is one)")
+    add("--batch-size", type=int, metavar="N", help="default 8")
+    add(
+        "--tile",
+        type=lambda word: int(word) if word.isdecimal() else word,
+        metavar="PIXELS",
+        help="cut large images into tiles: on, off or a size (default: on under centre)",
+    )
+    add("--overlap", type=int, metavar="PIXELS", help="between tiles; make it larger than your objects")
+    add_data_options(parser)
+    add_scoring_options(parser)
+    add = parser.add_argument_group("run").add_argument
+    add("--limit", type=int, metavar="N", help="use only the first N images")
+    add("--out", metavar="DIR", help="the run folder (default: one under runs/)")
+    add("--overwrite", action="store_true", help="discard what the run folder holds and start again")
+    add("--quiet", action="store_true", help="show no progress")
+
+
+def run(json: bool = False, **options: Any) -> None:
+    with chatter_to_stderr():
+        result = harness.evaluate(**options)
+    show(result, json)

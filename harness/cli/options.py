@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+BENCHMARK_FORMS = "aerial, NAME@VERSION, a folder or hf://ORG/NAME@REV"
+
+
+def add_command(commands: Commands, name: str, run: Callable[..., None], summary: str) -> argparse.ArgumentParser:
+    """Options that are not given are not passed to `run`, so that their defaults stand once, in the Python API."""
+    parser = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", argument_default=argparse.SUPPRESS
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("data").add_argument
+    add("--benchmark", metavar="NAME", help=BENCHMARK_FORMS)
+    add("--split", help="mini (default), val or test")
+    add("--data", metavar="PATH", help="your own COCO label file, or its folder")
+    add("--attributes", metavar="CSV", help="a file_name column, an optional group column, and columns to slice by")
+    add(
+        "--class-map",
+        action=Pairs,
+        metavar="FROM=TO",
+        help="map a predicted class to a labelled one, or to 'ignore'; repeatable",
+    )
+
+
+def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("scoring").add_argument
+    add(
+        "--protocol",
+        type=lambda word: word.casefold().replace("center", "centre"),
+        metavar="NAME",
+        help="box (default on your own data), centre or coco",
+    )
+    add("--metres-per-px", type=float, metavar="M", help="the images' resolution, which sizes centre's squares")
+    add("--resamples", type=int, metavar="N", help="bootstrap resamples (default 1000); 0 turns intervals off")
+    add("--seed", type=int, metavar="N", help="of the resampling (default 0)")
+    add("--threshold", type=float, metavar="SCORE", help="for recall and false alarms (default: that of the best F1)")
+    add("--json", action="store_true", help="print one JSON document on stdout, and nothing else")
+
+
+class Pairs(argparse.Action):
+    """Collects repeated KEY=VALUE options in a dict."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: str | Sequence[Any] | None,
+        option_string: str | None = None,
+    ) -> None:
+        key, equals, value = (part.strip() for part in str(values).partition("="))
+        pairs = vars(namespace).setdefault(self.dest, {})
+        if not (key and equals):
+            raise argparse.ArgumentError(self, f"write it as {self.metavar}")
+        if pairs.setdefault(key, value) != value:
+            raise argparse.ArgumentError(self, f"{key} is given twice, with different values")

@@ -1,0 +1,40 @@
+"""Keeps standard output for results."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
+
+from harness.errors import printable
+
+if TYPE_CHECKING:
+    from harness.scoring.result import Result
+
+_STDOUT, _STDERR = 1, 2
+
+
+@contextmanager
+def chatter_to_stderr() -> Iterator[None]:
+    """Whatever a model prints, from Python or from C, must not get into the JSON."""
+    sys.stdout.flush()
+    saved = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, _STDOUT)
+        os.close(saved)
+
+
+def show(result: "Result", json: bool) -> None:
+    if json:
+        print(result.to_json())
+        for note in result.notes:
+            print(f"Note: {printable(note)}", file=sys.stderr)
+    else:
+        from harness.report.terminal import print_result
+
+        print_result(result)

@@ -1,0 +1,25 @@
+"""`harness score`."""
+
+from typing import Any
+
+import harness
+from harness.cli.options import Commands, add_command, add_data_options, add_scoring_options
+from harness.cli.output import show
+
+
+def add_to(commands: Commands) -> None:
+    parser = add_command(commands, "score", run, "score a run, or predictions made elsewhere")
+    add = parser.add_argument_group("predictions").add_argument
+    add("predictions", metavar="PREDICTIONS", help="a run folder, or a file of COCO results")
+    add(
+        "--box-format",
+        metavar="FORMAT",
+        help="xywh (default), xyxy or cxcywh, with a final n for fractions of the image",
+    )
+    add("--image-key", metavar="KEY", help="whether image_id holds the labels' id or a file name: id or name")
+    add_data_options(parser)
+    add_scoring_options(parser)
+
+
+def run(json: bool = False, **options: Any) -> None:
+    show(harness.score(**options), json)

@@ -1,0 +1,123 @@
+"""A benchmark's folder: its manifest, the labels of each split, and some or all of the images."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import msgspec
+
+from harness.data.files import read_bytes, read_text, write_whole
+from harness.data.formats import coco
+from harness.data.machine import cache_folder
+from harness.data.records import Dataset, Rules
+from harness.errors import InputError, listing
+
+DEFAULT_BENCHMARK = "aerial"
+DEFAULT_SPLIT = "mini"
+FORMAT_VERSION = 1
+MANIFEST_FILE = "benchmark.toml"
+
+Word = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*\Z")]
+"""Safe as part of a path, since a manifest may come from anyone."""
+Sha256 = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
+
+
+class Generator(msgspec.Struct, frozen=True):
+    name: str
+    version: int
+    seed: int
+
+
+class Split(msgspec.Struct, frozen=True):
+    images: int
+    labels: int
+    labels_sha256: Sha256
+
+
+class Shard(msgspec.Struct, frozen=True):
+    split: Word
+    file: Word
+    """Its name in the repository's `data` folder."""
+    sha256: Sha256
+
+
+class HubCopy(msgspec.Struct, frozen=True, omit_defaults=True):
+    repo: str
+    commit: str | None = None
+    """Absent from the Hub's own copy of the manifest, which cannot name the commit that holds it."""
+    shards: tuple[Shard, ...] = ()
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    format_version: int
+    name: Word
+    version: Word
+    task: Literal["detection"]
+    status: Literal["draft", "frozen"]
+    rules: Rules
+    taxonomy: dict[str, tuple[str, ...]]
+    generator: Generator | None = None
+    splits: dict[Word, Split]
+    hub: HubCopy | None = None
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        path = folder / MANIFEST_FILE
+        if not path.is_file():
+            raise InputError(f"{folder}: has no {MANIFEST_FILE}. For your own labels, pass it to --data instead.")
+        try:
+            document = msgspec.toml.decode(read_text(path))
+            if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+                raise InputError(f"{path}: has format version {document['format_version']}. Upgrade the harness.")
+            return cls(folder, msgspec.convert(document, Manifest))
+        except msgspec.DecodeError as error:
+            raise InputError(f"{path}: {error}. Fix the file, or build or pull the benchmark again.") from error
+
+    def save(self) -> None:
+        write_whole(self.folder / MANIFEST_FILE, msgspec.toml.encode(self.manifest))
+
+    @property
+    def title(self) -> str:
+        return f"{self.manifest.name}@{self.manifest.version}"
+
+    @property
+    def cache(self) -> Path:
+        """Where images that the folder lacks are kept. Other labels, or a Hub copy, get another place."""
+        hub = self.manifest.hub
+        identity = msgspec.json.encode([self.manifest.splits, hub and hub.shards], order="sorted")
+        return cache_folder() / "benchmarks" / f"{self.title}-{hashlib.sha256(identity).hexdigest()[:12]}"
+
+    def labels_file(self, split: str) -> Path:
+        return labels_file(self.folder, split)
+
+    def split(self, name: str) -> Dataset:
+        """The split's checked labels. Its images may have yet to be rendered or downloaded."""
+        if name not in self.manifest.splits:
+            raise InputError(f"{self.title} has no split {name!r}. Pass --split {listing(self.manifest.splits)}.")
+        path = self.labels_file(name)
+        if hashlib.sha256(read_bytes(path)).hexdigest() != self.manifest.splits[name].labels_sha256:
+            raise InputError(f"{path}: does not have the checksum in {MANIFEST_FILE}. Restore the file.")
+        data = coco.read_labels(path, self.manifest.rules)
+        if unsafe := [file for file in data.images.files if "/" in file or ":" in file or file.startswith(".")]:
+            raise InputError(f"{path}: the file name {unsafe[0]!r} is a path. A benchmark's images lie in one folder.")
+        own = self.folder / "images"
+        return replace(
+            data, name=f"{self.title} {name}", image_root=self.cache / "images" if missing_files(data, own) else own
+        )
+
+
+def labels_file(folder: Path, split: str) -> Path:
+    return folder / "labels" / f"{split}.json.gz"
+
+
+def missing_files(data: Dataset, folder: Path) -> list[str]:
+    present = set(os.listdir(folder)) if folder.is_dir() else set()  # noqa: PTH208
+    return [file for file in data.images.files if file not in present]
