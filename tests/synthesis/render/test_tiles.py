@@ -70,19 +70,22 @@ def test_nothing_is_in_shadow_under_cloud(twins: list[Tile]) -> None:
 
 
 def test_labels_sit_on_the_vehicles() -> None:
-    """On sand, a white or black car's paint shows at the middle of its box and along its heading."""
+    """Paint shows through the middle of a box and along its heading, so every white car outshines every black one."""
     (tile,) = render_tiles(Layout(3, "desert", 15, False), [("summer", "cloudy")])
     image = pixels(tile).mean(axis=2)
-    cars = [label for label in tile.vehicles if not label.ignored and label.colour in ("white", "black")]
-    assert len(cars) >= 3
-    for label in cars:
-        x, y, width, height = label.xywh
-        steps, heading = np.arange(-10, 11), math.radians(label.heading)
-        rows = np.clip(y + height / 2 - steps * math.cos(heading), 0, TILE_PX - 1).astype(int)
-        columns = np.clip(x + width / 2 + steps * math.sin(heading), 0, TILE_PX - 1).astype(int)
-        spine = image[rows, columns]
-        sand = np.median(image)
-        assert spine.max() > 1.15 * sand if label.colour == "white" else np.median(spine) < 0.75 * sand
+
+    def spines(colour: str) -> list[float]:
+        return [spine(image, label) for label in tile.vehicles if not label.ignored and label.colour == colour]
+
+    assert min(spines("white")) > 1.5 * max(spines("black"))
+
+
+def spine(image: Array, label: VehicleLabel) -> float:
+    x, y, width, height = label.xywh
+    steps, heading = np.arange(-10, 11), math.radians(label.heading)
+    rows = np.clip(y + height / 2 - steps * math.cos(heading), 0, TILE_PX - 1).astype(int)
+    columns = np.clip(x + width / 2 + steps * math.sin(heading), 0, TILE_PX - 1).astype(int)
+    return float(np.quantile(image[rows, columns], 0.75))
 
 
 def label_of(footprint: Rect, scenery: Mesh) -> tuple[VehicleLabel, ...]:

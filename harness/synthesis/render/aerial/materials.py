@@ -173,6 +173,19 @@ def meadow(draws: Draws) -> Material:
     )
 
 
+def rough(draws: Draws, soils: Palette) -> Material:
+    """Coarse tussocks and dead stalks, in ragged patches."""
+    ground = soil(draws, soils, draws.uniform(0.2, 0.45)).toned(draws.uniform(0.55, 0.85))
+    return ground._replace(
+        patch_size=3.0,
+        mottle=0.16,
+        grain=0.2,
+        relief=0.05,
+        opacity=draws.uniform(0.5, 1.0),
+        cover=draws.uniform(0.5, 0.9),
+    )
+
+
 def lawn(draws: Draws) -> Material:
     colour = pick(draws, (0x5C7644, 0x667C4A, 0x547048, 0x70804E))
     return Material(

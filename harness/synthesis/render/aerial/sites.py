@@ -1,7 +1,7 @@
 """From a layout's seed to a finished site, without drawing anything."""
 
 from ..engine.draws import Draws
-from .conditions import Capture
+from .capture import Capture
 from .layout.site import Site
 from .layout.traffic import park_cars
 from .scenes import SETTINGS

@@ -14,11 +14,12 @@ from ..engine.lighting import shade
 from ..engine.material import BLACK, Material
 from ..engine.mesh import fan
 from ..engine.scene import Scene
-from ..engine.sensor import encode_jpeg, expose, hazed
+from ..engine.sensor import brightness, encode_jpeg, expose, hazed
 from ..engine.shadows import sky_openness, sun_shadows
 from ..engine.surfaces import texture_view
 from ..engine.view import View
-from .conditions import has_sun, restyled
+from .capture import has_sun
+from .conditions import restyled
 from .labels import label_vehicles
 from .layout.site import Site
 from .objects.vegetation import plant_mesh
@@ -67,10 +68,10 @@ class _Stage:
 
     def photograph(self, weather: str) -> Tile:
         air, sensor = self._capture.air(weather), self._capture.sensor
-        # A camera opens up, though not all the way, for a tile that is mostly in shade.
+        # The air over a shaded street is itself in shade, and veils it less.
         lit = air.sun_share * float(self._shadows.lit.mean()) + (1 - air.sun_share) * float(self._openness.mean())
-        sensor = replace(sensor, exposure=sensor.exposure * air.brightness / (0.1 + 0.9 * lit) ** 0.55)
         radiance = hazed(shrink(self._radiance(weather), _SUPERSAMPLING), air.haze_colour, air.haze * lit)
+        sensor = replace(sensor, exposure=air.meter.exposure(brightness(radiance), sensor.exposure))
         grain = Draws("grain", self._layout.scene, self._layout.seed, self._season, weather)
         jpeg = encode_jpeg(expose(radiance, sensor, grain), sensor.quality)
         labels = self._labels if has_sun(weather) else tuple(replace(label, shadow=0.0) for label in self._labels)

@@ -60,10 +60,10 @@ def orthographic(ground: Rect, width: int, height: int, lean: Point = (0.0, 0.0)
 def framing(points: Array, direction: Array, texel: float, largest: int = 2048) -> Camera:
     """A parallel view from `direction` that holds `points`, with depth in metres: the camera of a shadow map."""
     rows = np.array([*_axes(-direction), -direction])
-    seen = points @ rows[:2].T
-    extent = np.ptp(seen, axis=0) + 4.0
+    seen = rows[:2] @ points.T
+    extent = np.ptp(seen, axis=1) + 4.0
     texel = max(texel, float(extent.max()) / largest)
     matrix = np.eye(4)
     matrix[:3, :3] = rows / [[texel], [texel], [1.0]]
-    matrix[:2, 3] = -np.floor((seen.min(axis=0) - 2.0) / texel)  # whole texels, so rounding cannot shift the grid
+    matrix[:2, 3] = -np.floor((seen.min(axis=1) - 2.0) / texel)  # whole texels, so rounding cannot shift the grid
     return Camera(matrix, np.append(direction, 0.0), int(extent[0] / texel) + 1, int(extent[1] / texel) + 1)

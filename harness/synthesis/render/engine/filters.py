@@ -5,15 +5,18 @@ import math
 import numpy as np
 
 from .arrays import Array
-from .jit import kernel
+from .jit import inlined, kernel
 
 
 def convolve(image: Array, taps: Array) -> Array:
     """Filter along both axes, repeating the edge pixels."""
     reach = len(taps) // 2
     padded = np.pad(image.astype(np.float32, copy=False), ((reach, reach), (reach, reach), (0, 0)), mode="edge")
-    rows, columns, channels = padded.shape
-    return _separable(padded.reshape(rows, columns * channels), taps.astype(np.float32), channels).reshape(image.shape)
+    rows, columns, channels = image.shape
+    padded = padded.reshape(len(padded), -1)
+    result = np.zeros((rows, columns * channels), np.float32)
+    _separable(padded, taps.astype(np.float32), channels, np.zeros_like(padded), result)
+    return result.reshape(image.shape)
 
 
 def blur(image: Array, sigma: float) -> Array:
@@ -22,31 +25,34 @@ def blur(image: Array, sigma: float) -> Array:
     return convolve(image, taps / taps.sum())
 
 
-@kernel
 def shrink(image: Array, factor: int) -> Array:
     """Average blocks of `factor` by `factor` pixels."""
-    blocks = np.zeros((image.shape[0] // factor, image.shape[1] // factor, image.shape[2]), np.float32)
-    for row, column, down, across in np.ndindex(blocks.shape[0], blocks.shape[1], factor, factor):
-        for channel in range(image.shape[2]):
-            blocks[row, column, channel] += image[row * factor + down, column * factor + across, channel] / factor**2
-    return blocks
+    rows, columns, channels = image.shape
+    blocks = np.zeros((rows // factor, columns // factor, channels), np.float32)
+    _add_blocks(image, factor, blocks)
+    return blocks / np.float32(factor**2)
 
 
 @kernel
-def _separable(padded: Array, taps: Array, channels: int) -> Array:
-    spare = len(taps) - 1
-    result = np.zeros((padded.shape[0] - spare, padded.shape[1] - spare * channels), np.float32)
-    line = np.empty(padded.shape[1], np.float32)
-    for row in range(result.shape[0]):
-        line[:] = 0
-        for tap in range(len(taps)):
-            _add_scaled(line, padded[row + tap], taps[tap])
-        for tap in range(len(taps)):
-            _add_scaled(result[row], line[tap * channels :], taps[tap])
-    return result
+def _add_blocks(image: Array, factor: int, blocks: Array) -> None:
+    for row in range(len(blocks) * factor):
+        for across in range(factor):
+            line, totals = image[row, across::factor], blocks[row // factor]
+            for column in range(len(totals)):
+                for channel in range(image.shape[2]):
+                    totals[column, channel] += line[column, channel]
 
 
 @kernel
+def _separable(padded: Array, taps: Array, channels: int, lines: Array, result: Array) -> None:
+    for row in range(len(result)):
+        for tap in range(len(taps)):
+            _add_scaled(lines[row], padded[row + tap], taps[tap])
+        for tap in range(len(taps)):
+            _add_scaled(result[row], lines[row, tap * channels :], taps[tap])
+
+
+@inlined
 def _add_scaled(total: Array, values: Array, weight: float) -> None:
     for index in range(len(total)):
         total[index] += values[index] * weight

@@ -8,14 +8,15 @@ import numpy as np
 
 from .arrays import Array
 from .decal import Decal
-from .jit import blend, clamp, inlined, kernel, smoothstep
+from .jit import clamp, inlined, kernel, smoothstep
 from .material import pack_materials
 from .noise import FRACTAL, SMOOTH, level_for, noise_textures, sample
 from .plane import Point, Rect
 from .texture import surface_colour
 from .view import store, vector_at
 
-HEIGHT, GLOSS, _SWELL = 3, 4, 5
+HEIGHT, GLOSS, _COVERED = 3, 4, 5
+_INVISIBLE = 0.002  # a share of a texel
 _UNTOUCHED = 1e9
 _EDGE = np.dtype(
     [
@@ -58,16 +59,12 @@ def paint_ground(decals: Sequence[Decal], area: Rect, texel: float, noise_origin
         )
     texels = np.zeros((round(area.width / texel), round(area.length / texel), 6), np.float32)
     materials = pack_materials([decal.material for decal in shown])
+    nearest = np.full((*texels.shape[:2], 3), _UNTOUCHED, np.float32)
+    touched = np.empty((texels[..., 0].size, 2), np.int32)
     _paint(
-        texels,
-        texel,
-        np.array(pieces).reshape(-1, 7),
-        np.array(edges, _EDGE),
-        materials,
-        noise_textures(),
-        noise_origin,
-    )
-    texels[..., HEIGHT] += texels[..., _SWELL]
+        texels, texel, np.array(pieces).reshape(-1, 7), np.array(edges, _EDGE), materials,
+        noise_textures(), noise_origin, nearest, touched,
+    )  # fmt: skip
     return Ground(area, texel, texels)
 
 
@@ -79,7 +76,7 @@ def _slab(slope: float, offset: float, half: float) -> tuple[float, float]:
     return min(first, second), max(first, second)
 
 
-@kernel
+@inlined
 def _measure(piece: Array, edge: Any, texel: float, nearest: Array, touched: Array, count: int) -> int:
     """Record (distance outside, u, v) wherever this piece is the decal's nearest, and list new texels in `touched`."""
     x, y, cos, sin, half_length, half_width, along = piece
@@ -118,12 +115,11 @@ def _opacity(edge: Any, material: Any, noise: Array, distance: float, x: float, 
 
 @kernel
 def _paint(
-    texels: Array, texel: float, pieces: Array, edges: Array, materials: Array, noise: Array, origin: Point
-) -> None:
-    rows, columns = texels.shape[:2]
-    nearest = np.full((rows, columns, 3), _UNTOUCHED, np.float32)
-    touched = np.empty((rows * columns, 2), np.int32)
-    for index in range(len(edges)):
+    texels: Array, texel: float, pieces: Array, edges: Array, materials: Array,
+    noise: Array, origin: Point, nearest: Array, touched: Array,
+) -> None:  # fmt: skip
+    """From the top decal down, so that no time goes on texturing what is already covered."""
+    for index in range(len(edges) - 1, -1, -1):
         edge, material, count = edges[index], materials[index], 0
         for piece in range(edge.first, edge.last):
             count = _measure(pieces[piece], edge, texel, nearest, touched, count)
@@ -131,14 +127,17 @@ def _paint(
             row, column = touched[entry, 0], touched[entry, 1]
             distance, u, v = vector_at(nearest, row, column)
             nearest[row, column, 0] = _UNTOUCHED
+            if edge.swell != 0:
+                texels[row, column, HEIGHT] += edge.swell * smoothstep(0.5 - distance / edge.softness)
+            bare = 1.0 - texels[row, column, _COVERED]
+            if bare < _INVISIBLE:
+                continue
             x, y = origin[0] + column * texel, origin[1] + row * texel
-            texels[row, column, _SWELL] += edge.swell * smoothstep(0.5 - distance / edge.softness)
-            opacity = _opacity(edge, material, noise, distance, x, y)
-            if opacity < 0.004:
+            share = bare * _opacity(edge, material, noise, distance, x, y)
+            if share < _INVISIBLE:
                 continue
             colour, height, gloss = surface_colour(
                 material, noise, x, y, u + origin[0], v + origin[1], 1.0, (1.0, 1.0, 1.0)
             )
-            store(texels, row, column, blend(vector_at(texels, row, column), colour, opacity))
-            texels[row, column, HEIGHT] += (height + edge.lift - texels[row, column, HEIGHT]) * opacity
-            texels[row, column, GLOSS] += (gloss - texels[row, column, GLOSS]) * opacity
+            for channel, value in enumerate((colour[0], colour[1], colour[2], height + edge.lift, gloss, 1.0)):
+                texels[row, column, channel] += value * share

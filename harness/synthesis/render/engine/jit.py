@@ -1,21 +1,41 @@
-"""Compilation of the per-pixel loops."""
+"""Compilation of the per-pixel loops.
 
+Floating point stays strict, so that coverage, and with it every label, is the same on any CPU.
+"""
+
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_ENGINE_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_ENGINE_DIGEST = hashlib.sha256(_ENGINE_SOURCE).hexdigest()[:8]
+
 
 def kernel(function: Function) -> Function:
-    """Compile with strict floating point, so that coverage, and with it every label, is the same on any CPU."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    """Compile a loop that Python calls, and keep it on disk.
+
+    Call it with one set of argument types. Workers that start together then all write the same cache entry.
+    """
+    # Numba names the entry after the function, and would not notice a change to a helper in another file.
+    function.__qualname__ += f"_{_ENGINE_DIGEST}"
+    try:
+        return _compiled(function, cache=True)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return _compiled(function)
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper into its callers: a call per pixel would cost more than the helper does."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy", forceinline=True)(function))
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 @inlined

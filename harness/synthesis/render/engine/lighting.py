@@ -11,6 +11,8 @@ from .scene import BACKGROUND
 from .surfaces import Surfaces
 from .view import View, towards_eye, vector_at
 
+_ZENITH_TINT = (0.88, 1.0, 1.22)  # the sky overhead is bluer than the light of the whole sky
+
 
 class Light(NamedTuple):
     direction: Vector  # towards the sun
@@ -32,11 +34,13 @@ def shade(
 
 
 @inlined
-def _reflections(light: Light, noise: Array, normal: Vector, eye: Vector) -> tuple[float, float, float]:
+def _reflections(light: Light, noise: Array, point: Vector, normal: Vector, eye: Vector) -> tuple[float, float, float]:
     """The share of the sky that is mirrored, the sun's sharp glint and its broad metallic sheen."""
     facing = clamp(dot(normal, eye))
     mirror = (2 * facing * normal[0] - eye[0], 2 * facing * normal[1] - eye[1], 2 * facing * normal[2] - eye[2])
-    cloud = max(1.0 + 0.6 * sample(noise, SMOOTH, mirror[0] * 4.0 + light.clouds, mirror[1] * 4.0), 0.2)
+    # The pattern drifts with position, standing in for the trees and walls that each surface also mirrors.
+    across, along = mirror[0] * 4.0 + point[0] * 0.6 + light.clouds, mirror[1] * 4.0 + point[1] * 0.6
+    cloud = max(1.0 + 0.65 * sample(noise, SMOOTH, across, along), 0.15)
     horizon = (1.7 - 0.9 * mirror[2]) * clamp(mirror[2] * 3.0 + 1.0)
     fresnel = 0.05 + 0.5 * (1.0 - facing) ** 4
     halfway = normalised(eye[0] + light.direction[0], eye[1] + light.direction[1], eye[2] + light.direction[2])
@@ -60,8 +64,9 @@ def _shade(
         open_sky = openness[row, column] * (0.55 + 0.45 * normal[2])
         mirrored = glint = 0.0
         if gloss > 0.01:
-            x, y, z = towards_eye(eye, vector_at(positions, row, column))
-            mirrored, glint, sheen = _reflections(light, noise, normal, normalised(x, y, z))
+            point = vector_at(positions, row, column)
+            x, y, z = towards_eye(eye, point)
+            mirrored, glint, sheen = _reflections(light, noise, point, normal, normalised(x, y, z))
             mirrored *= gloss * openness[row, column]
             glint = (glint + 0.045 * sheen) * gloss * lit * clamp(facing * 8.0)
             direct *= 1.0 + metallic * (1.7 * sheen - 0.45)
@@ -70,5 +75,5 @@ def _shade(
         for channel in range(3):
             diffuse = colour[channel] * (sun[channel] * direct + ambient[channel])
             image[row, column, channel] = (
-                diffuse + (sky[channel] + 0.15 * sun[channel]) * mirrored + sun[channel] * glint
+                diffuse + (sky[channel] + 0.15 * sun[channel]) * _ZENITH_TINT[channel] * mirrored + sun[channel] * glint
             )

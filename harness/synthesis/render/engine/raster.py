@@ -84,17 +84,15 @@ def _on_near_plane(a: Corner, b: Corner) -> Corner:
     return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share, NEAR
 
 
-@kernel
-def _fill_clipped(a: Corner, b: Corner, c: Corner, index: int, ids: Array, depth: Array) -> None:
-    """Draw what is in front of the camera of a triangle that passes behind it."""
-    kept = []
-    for start, end in ((a, b), (b, c), (c, a)):
-        if start[3] >= NEAR:
-            kept.append(start)
-        if (start[3] >= NEAR) != (end[3] >= NEAR):
-            kept.append(_on_near_plane(start, end))
-    for corner in range(2, len(kept)):
-        _fill(kept[0], kept[corner - 1], kept[corner], index, ids, depth)
+@inlined
+def _clipped(a: Corner, b: Corner, c: Corner) -> tuple[Corner, Corner, Corner, Corner]:
+    """What is in front of the camera of a triangle that passes behind it; a triangle repeats its last corner."""
+    for _ in range(2):
+        if not a[3] >= NEAR > c[3]:
+            a, b, c = b, c, a
+    if b[3] >= NEAR:
+        return a, b, _on_near_plane(b, c), _on_near_plane(a, c)
+    return a, _on_near_plane(a, b), _on_near_plane(a, c), _on_near_plane(a, c)
 
 
 @kernel
@@ -106,4 +104,6 @@ def _draw_all(triangles: Array, matrix: Array, ids: Array, depth: Array) -> None
         if min(a[3], b[3], c[3]) >= NEAR:
             _fill(a, b, c, index, ids, depth)
         elif max(a[3], b[3], c[3]) >= NEAR:
-            _fill_clipped(a, b, c, index, ids, depth)
+            a, b, c, d = _clipped(a, b, c)
+            _fill(a, b, c, index, ids, depth)
+            _fill(a, c, d, index, ids, depth)

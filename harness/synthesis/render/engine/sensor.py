@@ -22,6 +22,7 @@ class Sensor:
     exposure: float = 1.0
     balance: Colour = (1.0, 1.0, 1.0)
     noise: float = 0.01  # standard deviation at full brightness
+    gamma: float = 2.2  # higher lifts the shadows
     contrast: float = 1.0
     saturation: float = 1.0
     sharpening: float = 0.4
@@ -34,6 +35,11 @@ def hazed(radiance: Array, colour: Colour, share: float | Array) -> Array:
     return veiled
 
 
+def brightness(radiance: Array) -> float:
+    """What a light meter reads: a mean that favours the bright parts, which must not burn out."""
+    return float(np.sqrt(np.mean(np.minimum(radiance[::2, ::2] @ _LUMA, 1.5) ** 2)))
+
+
 def expose(radiance: Array, sensor: Sensor, draws: Draws) -> Array:
     """8-bit RGB pixels."""
     light = radiance * (np.array(sensor.balance, np.float32) * sensor.exposure)
@@ -41,7 +47,7 @@ def expose(radiance: Array, sensor: Sensor, draws: Draws) -> Array:
     over = np.maximum(light - _SHOULDER, 0.0) / (1.08 - _SHOULDER)
     light = np.minimum(light, _SHOULDER) + (1.08 - _SHOULDER) * np.tanh(over)
     # Blurring halfway between linear and display values stands for optics followed by resampling.
-    encoded = blur(light ** np.float32(0.7), sensor.blur) ** np.float32(1 / 2.2 / 0.7)
+    encoded = blur(light ** np.float32(0.7), sensor.blur) ** np.float32(1 / sensor.gamma / 0.7)
     # Shot noise grows as the root of the light, so it is nearly even once encoded.
     encoded += draws.bells(*encoded.shape).astype(np.float32) * sensor.noise
     luma = (encoded @ _LUMA)[..., None]

@@ -25,7 +25,8 @@ class Surfaces(NamedTuple):
 
 def texture_view(view: View, materials: Sequence[Material], ground: Ground, noise_origin: Point) -> Surfaces:
     """`materials` stands in for the scene's own, one for one, so that one view can be dressed in several ways."""
-    surfaces = Surfaces(np.zeros_like(view.normals), view.normals.copy(), np.zeros_like(view.normals))
+    colours, finishes = np.zeros((2, *view.normals.shape), np.float32)
+    surfaces = Surfaces(colours, view.normals.copy(), finishes)
     area, scene = ground.area, view.scene
     frame = (*area.corners()[0], math.cos(area.angle), math.sin(area.angle), ground.texel)
     _texture(

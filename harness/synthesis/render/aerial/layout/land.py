@@ -14,6 +14,11 @@ def field(site: Site, area: Rect, surface: Material | None = None) -> None:
     draws = site.draws
     surface = surface or draws.choice((materials.crop, materials.crop, materials.ploughed, hay))(draws)
     site.paint(area.grown(-0.8), surface, Layer.FIELD, FIELD, rounding=2.0, softness=0.5, ragged=0.2)
+    for side in area.grown(-0.6).sides():
+        margin = side.sized(side.length, draws.uniform(0.6, 1.8))
+        site.paint(margin, materials.rough(draws, materials.FARM_SOILS), Layer.WEEDS, softness=0.6, ragged=0.25)
+    thin = materials.soil(draws, materials.FARM_SOILS, 0.15)._replace(opacity=draws.uniform(0.3, 0.7), cover=0.55)
+    scatter.blotches(site, area.grown(-5), thin, int(area.length * area.width / 450), 7.0, Layer.WEEDS)
     wheelings = [
         row.part(0, side, area.length - 4, 0.35) for row in area.grid(999, draws.uniform(9, 16)) for side in (-0.9, 0.9)
     ]
@@ -107,6 +112,7 @@ def bare_patches(site: Site, count: int, size: float = 8.0) -> None:
         opacity=site.draws.uniform(0.4, 0.9), cover=0.65
     )
     scatter.blotches(site, site.tile, earth, count, size, Layer.LAND)
+    scatter.blotches(site, site.tile, materials.rough(site.draws, site.setting.soils), count, size * 0.7, Layer.LAND)
 
 
 def trails(site: Site, count: int) -> None:

@@ -41,6 +41,7 @@ def car_park(site: Site, area: Rect, surface: Material | None = None) -> None:
     surface = surface or (materials.asphalt(draws, "paving") if draws.chance(0.75) else materials.pavers(draws))
     site.paint(area.grown(0.25), site.pavement, Layer.YARD, rounding=1.0, lift=0.06)
     site.paint(area, surface, Layer.YARD, ROAD | PLOT, rounding=0.8)
+    scatter.repairs(site, area, surface)
     scatter.wear(site, area)
     paint, slant = materials.road_paint(draws, draws.chance(0.15)), draws.choice((0.0, 0.0, 0.0, 0.5, -0.5))
     gate = area.part(draws.sign() * (area.length / 2 - 3.2), 2.5 - area.width / 2, 5.0, 12.0)

@@ -133,14 +133,14 @@ def cabin(site: Site, plot: Rect) -> None:
     homestead(site, plot, buildings.CABIN, working=False)
 
 
-def hardstanding(site: Site, area: Rect) -> Material:
+def hardstanding(site: Site, area: Rect) -> None:
     draws = site.draws
     surface = draws.choice(
         (materials.concrete(draws, draws.uniform(4, 6)), materials.asphalt(draws, "paving"), materials.gravel(draws))
     )
     site.paint(area, surface, Layer.YARD, YARD, ragged=0.15)
+    scatter.repairs(site, area, surface)
     scatter.wear(site, area)
-    return surface
 
 
 def works(site: Site, plot: Rect) -> None:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ...engine.arrays import srgb
 from ...engine.material import Material
 from ...engine.mesh import placed
-from ...engine.plane import QUARTER_TURN, Path, Rect
+from ...engine.plane import QUARTER_TURN, Path, Rect, between
 from .. import materials
 from ..objects import clutter, heavy
 from . import markings, scatter
@@ -63,14 +64,16 @@ def _lanes(site: Site, path: Path, offsets: list[float], weight: float, heavies:
             site.stroke(path.shifted(offset + side), 0.62, tyres, Layer.WEAR, softness=0.45, ragged=0.06)
 
 
-def _surface(site: Site, path: Path, half_width: float, surface: Material, ragged: float) -> None:
+def _surface(
+    site: Site, path: Path, half_width: float, surface: Material, ragged: float, layer: Layer = Layer.ROAD
+) -> None:
     draws = site.draws
-    site.stroke(path, 2 * half_width, surface, Layer.ROAD, ROAD, ragged=ragged)
+    site.stroke(path, 2 * half_width, surface, layer, ROAD, ragged=ragged)
     for _ in range(draws.integer(0, int(path.length / 14) + 2)):
         width = draws.uniform(0.6, min(3.0, half_width))
         patch = path.at(draws.uniform(0, path.length), draws.around(half_width - width / 2 - 0.2))
         site.paint(
-            patch.sized(draws.uniform(1.5, 9), width), surface.toned(draws.uniform(0.6, 1.3)), Layer.WEAR, ragged=0.04
+            patch.sized(draws.uniform(1.5, 9), width), surface.toned(draws.uniform(0.6, 1.3)), layer, ragged=0.04
         )
     tar = materials.stain("road", 0x38383A, draws.uniform(0.2, 0.7), 0.8)
     for _ in range(draws.choice((0, 0, 3, 9))):
@@ -190,6 +193,21 @@ def _verge_parking(site: Site, path: Path, offset: float, weight: float) -> None
         site.offer(_queue(site, path, side * offset, (0.6, 2.5), 0.07), weight)
 
 
+def _rough_verges(site: Site, path: Path, edge: float) -> None:
+    """The ditch and the weeds that run-off leaves along a road."""
+    draws, weeds = site.draws, materials.rough(site.draws, site.setting.soils)
+    for side in (-1, 1):
+        width = draws.uniform(0.8, 2.4)
+        line = path.shifted(side * (edge + width / 2 + draws.uniform(0.0, 0.8)))
+        site.stroke(line, width, weeds, Layer.WEEDS, softness=0.9, ragged=0.3, lift=-draws.uniform(0.0, 0.25))
+
+
+def _power_line(site: Site, poles: list[Rect]) -> None:
+    _roadside(site, [pole.turned() for pole in poles], clutter.power_pole)
+    for start, end in pairwise(poles):
+        site.solids.append(clutter.wires(between(start[:2], end[:2], 2.0), 8.4))
+
+
 def country_road(site: Site, path: Path, lanes: int = 2) -> Road:
     draws, lane = site.draws, site.draws.uniform(2.8, 3.6)
     half_width, shoulder = lanes * lane / 2 + 0.35, draws.uniform(0.8, 2.6)
@@ -202,11 +220,12 @@ def country_road(site: Site, path: Path, lanes: int = 2) -> Road:
     offsets = [(index + 0.5 - lanes / 2) * lane for index in range(lanes)]
     _lanes(site, path, offsets, 0.4, 0.08)
     _verge_parking(site, path, half_width + 1.2, 0.15)
+    _rough_verges(site, path, half_width + shoulder)
     if draws.chance(0.75) or lanes > 2:
         site.finishing.append(lambda: markings.lanes(site, road, offsets, lane, crossings=False))
     if draws.chance(0.5):
         poles = path.every(draws.uniform(25, 40), draws.sign() * (road.reach + 0.5), draws.uniform(0, 20))
-        _roadside(site, [pole.turned() for pole in poles], clutter.power_pole)
+        _power_line(site, list(poles))
     return road
 
 
@@ -234,6 +253,7 @@ def track(site: Site, path: Path, width: float = 0.0) -> Road:
     site.claim_along(path, 2.4, LANE)
     site.offer(_queue(site, path, 0.0, (1.5, 7.0)), 0.2, parked=False)
     _verge_parking(site, path, max(width / 2 + 0.7, 2.6), 0.15)
+    _rough_verges(site, path, width / 2 + 0.3)
     return road
 
 
@@ -241,7 +261,7 @@ def alley(site: Site, path: Path, width: float, surface: Material) -> Road:
     """A lane without pavements, parked on along one side."""
     road, side = Road(path, width / 2, width / 2 + 0.15), site.draws.sign()
     site.roads.append(road)
-    _surface(site, path, width / 2, surface, 0.1)
+    _surface(site, path, width / 2, surface, 0.1, Layer.ALLEY)
     running = path.shifted(-side * (width / 2 - 1.6))
     site.claim_along(running, 2.0, LANE)
     _lanes(site, running, [0.0], 0.2, 0.0)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from ...engine.arrays import srgb
 from ...engine.material import Material
-from ...engine.mesh import box
+from ...engine.mesh import Mesh, box
 from ...engine.plane import QUARTER_TURN, Rect
 from .. import materials
-from ..objects.clutter import Maker
+from ..objects.clutter import BLOCKY, Maker
 from ..objects.vegetation import Plant
 from .occupancy import BUILT, FIELD, LANE, ROAD, VEHICLE, WATER, YARD
-from .site import Layer, Site
+from .site import Layer, Site, measure
 
 _NOT_SOIL = BUILT | LANE | ROAD | YARD | WATER | VEHICLE | FIELD
 _HEIGHTS = {"broadleaf": (2.0, 3.0), "conifer": (3.2, 4.8), "palm": (2.0, 3.4), "shrub": (0.8, 1.3)}  # times the radius
@@ -92,10 +92,14 @@ def clutter(site: Site, area: Rect, makers: Sequence[Maker], count: int, tidy: b
     def finish() -> None:
         for _ in range(count):
             spots = [spot for spot in (site.spot(area) for _ in range(3)) if site.matters(spot, 2.0)]
-            mesh = site.draws.choice(makers)(site.draws) if spots else []
+            make = site.draws.choice(makers)
+            mesh = make(site.draws) if spots else []
             for spot in spots:
                 turn = site.draws.integer(0, 4) * QUARTER_TURN + site.draws.around(0.08 if tidy else QUARTER_TURN)
-                if site.stand(mesh, spot.part(0, 0, turn=turn), BUILT | LANE | WATER | VEHICLE | avoid):
+                frame = spot.part(0, 0, turn=turn)
+                if site.stand(mesh, frame, BUILT | LANE | WATER | VEHICLE | avoid):
+                    if make in BLOCKY:
+                        site.shade_beneath(measure(mesh, frame)[0])
                     break
 
     site.finishing.append(finish)
@@ -122,15 +126,33 @@ def wear(site: Site, area: Rect) -> None:
     count = 1 + int(area.length * area.width / 130)
     area = area.grown(-min(1.5, area.width / 4))
     blotches(site, area, materials.stain("paving", 0x383634, site.draws.uniform(0.15, 0.5), 0.8), count, 1.5)
+    blotches(site, area, materials.stain("paving", 0xA8A49C, site.draws.uniform(0.05, 0.22), 0.6), count, 3.5)
     blotches(site, area, Material(srgb(0x4C5258), "puddle", gloss=1.0, opacity=0.7), count // 2, 2.0, Layer.WEATHER)
     blotches(site, area, materials.stain("dust", 0xC0B094, 0.3, 0.6), count // 2, 4.0, Layer.WEATHER)
+
+
+def repairs(site: Site, area: Rect, surface: Material) -> None:
+    """Cut and refilled rectangles, often the size of a car."""
+    draws = site.draws
+    for _ in range(draws.integer(0, 2 + int(area.length * area.width / 200))):
+        patch = site.spot(area.grown(-3)).sized(draws.uniform(1.5, 6), draws.uniform(1, 3))
+        tone = draws.choice((0.55, 0.75, 1.35))
+        site.paint(
+            patch.part(0, 0, *patch[3:], draws.choice((0, QUARTER_TURN))), surface.toned(tone), Layer.YARD, ragged=0.05
+        )
 
 
 def fence(
     site: Site, sides: Iterable[Rect], palette: materials.Palette, height: float = 1.6, thickness: float = 0.12
 ) -> None:
-    """Panels along each side, with gaps wherever something is in the way."""
+    """Along each side, with gaps wherever something is in the way. A low, thin one is of posts and rails."""
     material = materials.plain(site.draws, palette)
+
+    def section(panel: Rect) -> Mesh:
+        if height > 1.4 or thickness > 0.2:
+            return [box(panel, 0, height, material.toned(site.draws.choice((0.85, 1.0, 1.1))))]
+        rails = [box(panel.sized(panel.length, thickness / 2), z - 0.12, z, material) for z in (height / 2, height)]
+        return [*rails, box(panel.part(panel.length / 2, 0, 0.16, 0.16), 0, height + 0.15, material)]
 
     def finish() -> None:
         for side in sides:
@@ -138,7 +160,7 @@ def fence(
                 if site.matters(panel, height) and site.ground.is_clear(
                     panel.grown(-0.3), LANE | ROAD | WATER | VEHICLE | BUILT
                 ):
-                    site.solids.append(box(panel, 0, height, material))
+                    site.solids += section(panel)
                     site.ground.claim(panel, BUILT)
 
     site.finishing.append(finish)

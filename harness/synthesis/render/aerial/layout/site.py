@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...engine.decal import Decal, ribbon
 from ...engine.draws import Draws
-from ...engine.material import Material
+from ...engine.material import BLACK, Material
 from ...engine.mesh import Mesh, bounds, placed
 from ...engine.plane import Path, Point, Rect
 from .. import materials
@@ -23,17 +23,20 @@ _LONGEST_SHADOW = 2.4  # times the height of what casts it
 class Layer(IntEnum):
     LAND = auto()
     FIELD = auto()
+    WEEDS = auto()
     VERGE = auto()
     WATER = auto()
     YARD = auto()
     PAVEMENT = auto()
     DRIVE = auto()
     KERB = auto()
+    ALLEY = auto()
     ROAD = auto()
     WEAR = auto()
     MARKING = auto()
     ISLAND = auto()
     WEATHER = auto()
+    GLOOM = auto()
 
 
 class Slot(NamedTuple):
@@ -138,6 +141,11 @@ class Site:
         self.occupy(footprint, height)
         self.solids += placed(mesh, frame)
         return True
+
+    def shade_beneath(self, footprint: Rect) -> None:
+        """The dark gap under a vehicle or a skip, which is too fine for the sky's shadow maps."""
+        gloom = Material(BLACK, opacity=0.6)
+        self.paint(footprint.grown(0.06), gloom, Layer.GLOOM, rounding=0.5, softness=0.7)
 
     def build(self, footprint: Rect, style: buildings.Style) -> bool:
         """Raise a building, unless it would stand on a road, in water or in another building."""

@@ -24,6 +24,7 @@ def stand_heavy(site: Site, make: HeavyMaker, frame: Rect) -> None:
     footprint, height = measure(mesh, frame)
     if site.ground.is_clear(footprint.grown(0.3), BUILT | WATER | VEHICLE):
         site.occupy(footprint.grown(0.3), height, VEHICLE)
+        site.shade_beneath(footprint.grown(-0.1))
         site.vehicles.append(Vehicle(placed(mesh, frame), footprint, "other", make.__name__, colour))
 
 
@@ -64,5 +65,6 @@ def _add(site: Site, car: Car, footprint: Rect, parked: bool) -> None:
     site.ground.claim(footprint.grown(0.25), VEHICLE)
     mesh = placed(car_mesh(car, parked), footprint)
     site.vehicles.append(Vehicle(mesh, footprint, car.body.type, car.body.name, car.colour))
+    site.shade_beneath(footprint)
     behind = [footprint.part(-3.0, side * 0.75, 8.0, 0.28) for side in (-1, 1)]
     site.paint(behind, materials.stain("snow_rut", 0x8C8E94, 0.4, 0.7), Layer.WEATHER, softness=0.2, lift=-0.04)

@@ -7,7 +7,7 @@ import numpy as np
 from ...engine.arrays import Array, mixed, scaled, srgb
 from ...engine.draws import Draws
 from ...engine.material import Material
-from ...engine.mesh import Mesh, barrel, box, panelled_loft, placed, rim
+from ...engine.mesh import Mesh, Part, barrel, box, panelled_loft, placed, rim
 from ...engine.plane import Rect
 from .. import materials
 
@@ -53,9 +53,9 @@ PAINTS = {
     "white": (0xF4F4F2, 0xFCFCFC, 0xE8E6DE, 0xE4E8EA),
     "gray": (0xB4B8BC, 0x9CA0A6, 0xC4C6C8, 0x74787E, 0x585C62, 0x8C8C8A, 0x66707A),
     "black": (0x1C1D20, 0x26272A, 0x2E3034, 0x202428),
-    "blue": (0x26344E, 0x2C4478, 0x3C68A8, 0x6484A4, 0x344060, 0x4890B8, 0x8CA8C4),
+    "blue": (0x26344E, 0x2C4478, 0x3C68A8, 0x6484A4, 0x344060, 0x3C88A4, 0x7C94AC, 0x24304C),
     "red": (0xB02C2C, 0x8C2428, 0x64242C, 0xC8443C, 0x7C343C, 0xC4543C),
-    "green": (0x284034, 0x34584C, 0x58745C, 0x3C7864, 0x4C5838, 0x7CA890),
+    "green": (0x284034, 0x34584C, 0x58745C, 0x3C7864, 0x4C5838, 0x2C4C48, 0x6C8C7C),
     "brown": (0x5C4434, 0x8C7458, 0xB4A484, 0x48382E, 0x9C8868),
     "camo": (0x646C48, 0x8C8460, 0x586044),
 }
@@ -90,7 +90,7 @@ def car_mesh(car: Car, parked: bool) -> Mesh:
     role = "unswept" if draws.chance(0.35 if parked else 0.05) else "vehicle"
     paint = _paint(draws, car.colour)._replace(role=role)
     tint = srgb(draws.choice((0x12161A, 0x161C20, 0x181E20, 0x1C2628, 0x243036, 0x2C3C40, 0x3A4A54, 0x4C6064)))
-    glass = Material(scaled(tint, 0.7), "vehicle", mottle=0.2, gloss=draws.uniform(0.5, 1.3))
+    glass = Material(scaled(tint, 0.7), "vehicle", mottle=0.2, gloss=draws.choice((0.25, 0.4, 0.6, 1.0, 1.7)))
     screen = glass._replace(colour=scaled(tint, draws.uniform(0.8, 1.8)), role=role if draws.chance(0.3) else "vehicle")
     roof = _TRIM if draws.chance(0.04) else paint.toned(draws.uniform(0.92, 1.12))
     headlamp = Material(mixed(paint.colour, srgb(0xC8CCD0), draws.uniform(0.1, 0.7)), "vehicle", gloss=1.0)
@@ -98,6 +98,7 @@ def car_mesh(car: Car, parked: bool) -> Mesh:
     bumper = draws.choice((paint, paint, _TRIM, headlamp))
     shell = _shell(body, draws)
     mesh = panelled_loft(shell, _panels(body), (paint, roof, glass, screen, headlamp, tail_lamp, bumper))
+    mesh = [_soiled(part) for part in mesh]
     mesh += _fittings(body, draws.choice((paint, _TRIM))) + _roof_load(body, draws, glass)
     return mesh + _bed(body, draws, paint) if body.type == "pickup" else mesh
 
@@ -127,9 +128,15 @@ def _paint(draws: Draws, colour: str) -> Material:
         patch_edge=0.6,
         mottle=0.04,
         grain=0.02,
-        gloss=draws.uniform(0.2, 0.5) if faded else draws.uniform(0.6, 1.3),
+        gloss=draws.uniform(0.2, 0.5) if faded else draws.uniform(0.7, 1.8),
         metallic=0.1 if colour == "white" else draws.uniform(0.1, 0.8),
     )
+
+
+def _soiled(part: Part) -> Part:
+    """Flanks carry road dirt and mirror the ground, which gives a car its dark outline from above."""
+    heights = part.triangles[..., 2].mean(axis=1, keepdims=True)
+    return part._replace(tints=np.clip(heights * 1.7 - 0.45, 0.25, 1.0).repeat(3, axis=1))
 
 
 def _along(body: Body, share: float) -> float:
@@ -161,7 +168,7 @@ def _shell(body: Body, draws: Draws) -> Array:
         (end - 0.07, 0.95 - 0.11 * round_, belt * 0.64, 0.0, nose),
         (end, 0.92 - 0.14 * round_, 0.32, 0.0, nose),
     )
-    roof_width = 0.82 - 0.12 * round_ + draws.around(0.03)
+    roof_width = 0.8 - 0.14 * round_ + draws.around(0.04)
     sections = []
     for x, breadth, low, cabin, sweep in stations:
         top, edge = low + 0.05 + (body.height - belt - 0.05) * cabin, roof_width if cabin else 0.85
@@ -217,7 +224,7 @@ def _roof_load(body: Body, draws: Draws, glass: Material) -> Mesh:
             box(roof.part(0, side * roof.width / 2, roof.length * 0.85, 0.05), top - 0.08, top + 0.03, metal)
             for side in (-1, 1)
         ]
-    if draws.chance(0.2):
+    if draws.chance(0.1):
         bars = roof.sized(roof.length * 0.8, roof.width).cells(draws.integer(2, 5), 1)
         mesh += [box(bar.sized(0.06, roof.width + 0.1), top, top + 0.08, metal) for bar in bars]
     if draws.chance(0.05):
@@ -234,13 +241,21 @@ def _bed(body: Body, draws: Draws, paint: Material) -> Mesh:
         (paint.toned(0.7), materials.plain(draws, materials.DARKS), materials.weathered(draws, (0x505050, 0x787068)))
     )
     mesh = [*rim(bed, 0.5, body.belt, 0.13, paint), box(inside, 0.5, _BED_FLOOR + 0.08, liner)]
-    fitting = draws.weighted({"empty": 4.0, "load": 3.0, "cover": 1.3, "canopy": 1.2})
+    fitting = draws.weighted({"empty": 4.0, "load": 3.0, "cover": 1.3, "canopy": 1.2, "rack": 0.8, "flatbed": 0.8})
+    if fitting == "flatbed":
+        deck = materials.weathered(draws, materials.TIMBERS + materials.DARKS + materials.SHEET_METAL[:2], 0.3)
+        return [box(bed.grown(0.05), 0.8, 0.95, deck)]
     if fitting == "cover":
         return [*mesh, box(bed.grown(-0.06), body.belt, body.belt + 0.04, draws.choice((_TRIM, _TRIM, paint)))]
     if fitting == "canopy":
         shell = draws.choice((paint, paint, materials.plain(draws, materials.WHITES, 0.6)))
         return [*mesh, box(bed.grown(-0.04), body.belt, body.height + 0.02, shell, taper=0.15)]
     mesh += [box(inside.part(0, side * (inside.width / 2 - 0.1), 0.75, 0.22), 0.6, 0.98, liner) for side in (-1, 1)]
+    if fitting == "rack":
+        steel = materials.plain(draws, materials.DARKS + materials.WHITES)
+        ladder = bed.part(0.5, draws.around(0.4), bed.length + 1.0, 0.4)
+        mesh += rim(bed.grown(-0.1), body.height, body.height + 0.06, 0.07, steel)
+        mesh += rim(ladder, body.height + 0.06, body.height + 0.14, 0.08, materials.plain(draws, materials.SHEET_METAL))
     if draws.chance(0.3):
         toolbox = bed.part(bed.length / 2 - 0.35, 0, 0.48, bed.width - 0.1)
         mesh.append(box(toolbox, 0.8, body.belt + 0.08, materials.plain(draws, (0xD0D2D4, 0xF0F0F0, 0x303030), 0.8)))

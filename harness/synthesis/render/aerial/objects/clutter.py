@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...engine.arrays import srgb
 from ...engine.draws import Draws
-from ...engine.mesh import Mesh, Part, barrel, box, drum, fan, lathe, loft, lump, placed, rim
+from ...engine.material import Material
+from ...engine.mesh import Mesh, Part, barrel, box, drum, fan, lathe, loft, lump, placed, rim, rods
 from ...engine.plane import Rect
 from ..materials import (
     DARKS,
@@ -150,6 +152,15 @@ def plant_unit(draws: Draws) -> Mesh:
     return roofs.air_handler(draws, _area(draws.uniform(2, 4.5), 2.4))
 
 
+def cabinet(draws: Draws) -> Mesh:
+    """A generator, compressor or transformer: a glossy case with louvres where a car would have windows."""
+    case = _area(draws.uniform(2.2, 4.8), draws.uniform(1.2, 2.0))
+    top, paint = draws.uniform(1.2, 2.0), plain(draws, INDUSTRIAL_PAINTS + WHITES + DARKS, 0.9)
+    louvre = plain(draws, DARKS + MEMBRANES)
+    panels = [cell.grown(-draws.uniform(0.15, 0.3)) for cell in case.grid(0.9, 9) if draws.chance(0.45)]
+    return [box(case, 0, top, paint, 0.06), *(box(panel, top, top + 0.04, louvre) for panel in panels)]
+
+
 def pallets(draws: Draws) -> Mesh:
     columns, rows = draws.integer(1, 5), draws.integer(1, 3)
     palette = draws.choice((TIMBERS, TIMBERS, WHITES, INDUSTRIAL_PAINTS))
@@ -259,9 +270,14 @@ def person(draws: Draws) -> Mesh:
 
 def rock(draws: Draws) -> Mesh:
     radius = 0.3 + 2.0 * draws.uniform() ** 3
-    stone = plain(draws, (0x948C80, 0xA89C88, 0x7C7670, 0x8C7864))._replace(mottle=0.16, grain=0.1, cracks=0.5)
+    stone = plain(draws, (0x9C9488, 0xB0A490, 0x8C8478, 0xA08C74))._replace(mottle=0.2, grain=0.16, cracks=0.6)
     size = radius, radius * draws.uniform(0.45, 0.9), radius * draws.uniform(0.4, 0.7)
-    return [lump(size, draws.uniforms((4, 8), 0.78, 1.15), stone)]
+    mesh = [lump(size, draws.uniforms((4, 8), 0.7, 1.2), stone)]
+    for _ in range(int(radius * 3.5)):
+        chip = radius * draws.uniform(0.12, 0.45)
+        beside = Rect(angle=draws.angle()).part(radius * draws.uniform(0.6, 1.5), 0)
+        mesh += placed([lump((chip, chip * 0.7, chip * 0.7), draws.uniforms((3, 5), 0.7, 1.2), stone)], beside)
+    return mesh
 
 
 def heap(draws: Draws) -> Mesh:
@@ -321,6 +337,15 @@ def power_pole(draws: Draws) -> Mesh:
     return [box(_area(0.24, 0.24), 0, 9, wood), box(_area(2.3, 0.13), 8.2, 8.35, wood)]
 
 
+def wires(span: Rect, height: float) -> Part:
+    """A cable along each long side of `span`."""
+    starts, ends = np.array([(*corner, height) for corner in span.corners()])[[[0, 3], [1, 2]]]
+    return rods(starts, ends, 0.035, Material(srgb(0x8C8C8C)))
+
+
+# These fill their footprint, so the ground darkens around them as it does around a car.
+BLOCKY = frozenset((container, skip, bins, shed, semitrailer, plant_unit, pallets, hay_stack, trough, planter, cabinet))
+
 GARDEN = (shed, shed, trampoline, table, planter, bins, tarpaulin, boat, trailer, propane_tank, tent, caravan)
 FARM = (
     trailer,
@@ -333,6 +358,7 @@ FARM = (
     junk,
     shed,
     trough,
+    cabinet,
     tyres,
     caravan,
     boat,
@@ -351,10 +377,11 @@ WORKS = (
     pipes,
     junk,
     plant_unit,
+    cabinet,
     trailer,
     propane_tank,
     tyres,
 )
-STREET = (bins, person, person, person, planter, shelter, shelter, stairwell, table, plant_unit, motorbike)
-ALLEY = (bins, junk, tent, tarpaulin, drums, pallets, person, motorbike, motorbike, skip, shed)
+STREET = (bins, person, person, person, planter, shelter, shelter, stairwell, table, plant_unit, cabinet, motorbike)
+ALLEY = (bins, junk, tent, tarpaulin, drums, pallets, person, motorbike, motorbike, skip, shed, cabinet)
 CAMP = (tent, tent, caravan, table, boat, trailer, tarpaulin, propane_tank)

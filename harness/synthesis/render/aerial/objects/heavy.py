@@ -44,10 +44,18 @@ def lorry(draws: Draws, paint: Material) -> Mesh:
 
 
 def bus(draws: Draws, paint: Material) -> Mesh:
-    base = Rect(0, 0, 0, draws.uniform(9.0, 13.0), 2.5)
+    return _coach(draws, paint, draws.uniform(9.0, 13.0))
+
+
+def _coach(draws: Draws, paint: Material, length: float) -> Mesh:
+    base = Rect(0, 0, 0, length, 2.5)
     kit = materials.plain(draws, materials.WHITES)
     hatches = [cell.sized(draws.uniform(0.6, 2.0), draws.uniform(0.7, 1.7)) for cell in base.cells(4, 1)]
     return _cab(base, 3.0, paint) + [box(hatch, 3.0, draws.uniform(3.05, 3.3), kit, 0.05) for hatch in hatches]
+
+
+def tram(draws: Draws, paint: Material) -> Mesh:
+    return [part for end in (-1, 1) for part in placed(_coach(draws, paint, 8.5), Rect(end * 4.4, 0))]
 
 
 def tractor(draws: Draws, paint: Material) -> Mesh:

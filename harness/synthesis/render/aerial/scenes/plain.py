@@ -84,6 +84,7 @@ def _grassland(site: Site) -> None:
     land.bare_patches(site, 3)
     land.trails(site, 2)
     scatter.shrubs(site, site.tile, 12, 0.9)
+    scatter.clutter(site, site.tile, (*clutter.FARM, clutter.rock), site.draws.integer(0, 5), tidy=False)
 
 
 SETTING = Setting(

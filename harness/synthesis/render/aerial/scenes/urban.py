@@ -5,7 +5,8 @@ from .. import materials
 from ..layout import parking, plots, roads, scatter
 from ..layout.occupancy import ROAD
 from ..layout.site import EVERYWHERE, Layer, Road, Setting, Site
-from ..objects import buildings, clutter
+from ..layout.traffic import stand_heavy
+from ..objects import buildings, clutter, heavy
 
 
 def _street(site: Site, path: Path, lanes: int, median: float = 0.0) -> Road:
@@ -74,6 +75,9 @@ def housing_estate(site: Site) -> None:
 def tramway(site: Site) -> None:
     for side in (-1, 1):
         roads.railway(site, roads.straight(side * 1.7))
+        site.solids.append(clutter.wires(Rect(0, side * 1.7, 0, EVERYWHERE.length, 0.1), 5.8))
+        if site.draws.chance(0.4):
+            stand_heavy(site, heavy.tram, Rect(site.draws.around(25), side * 1.7))
     carriageways = [roads.street(site, roads.straight(side * 9.6), 2, 2, 2.5) for side in (-1, 1)]
     _blocks(site, *carriageways)
 
