@@ -100,7 +100,7 @@ def export(
     from harness.synthesis.supply import ready_split
 
     benchmark, splits = find_benchmark(name), splits or [DEFAULT_SPLIT]
-    if _TRAIN not in splits and not (images is mix is seed is None):
+    if _TRAIN not in splits and (images, mix, seed) != (None, None, None):
         raise InputError("--images, --mix and --seed shape the train split. Add --split train.")
     claim_folder(out)
     ready = {

@@ -40,7 +40,7 @@ class Resamples:
         return cls(groups.codes, np.ascontiguousarray(weights.T))
 
     def __len__(self) -> int:
-        return self.weights.shape[1]
+        return len(self.weights.T)
 
     def totals(self, image: Ints, bounds: Ints) -> Iterator[NDArray[np.integer]]:
         """The weighted size of each run `image[bounds[i]:bounds[i + 1]]`, in blocks of shape (resamples, runs)."""

@@ -39,7 +39,7 @@ def read_against(
     def fit(reading: tuple[ImageKey, BoxFormat]) -> float:
         sample = replace(raw.take(best), image=readings[reading[0]][predictions.image[kept[best]]])
         boxes = to_xywh(sample.boxes, reading[1], data.images.sizes[sample.image])
-        return _fit(labels, replace(sample, boxes=shaped(boxes, data.rules)).take((boxes[:, 2:] >= 0).all(axis=1)))
+        return _fit(labels, replace(sample, boxes=shaped(boxes, data.rules)).take(boxes[:, 2:].min(axis=1) >= 0))
 
     notes = []
     usual_fit = fit(usual)

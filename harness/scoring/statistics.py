@@ -46,7 +46,8 @@ def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: i
 
     def logit(estimate: Estimate) -> Floats:
         values = np.clip(np.append(estimate.value, estimate.resampled), margin, 1 - margin)
-        return np.log(values / (1 - values))
+        logits: Floats = np.log(values / (1 - values))
+        return logits
 
     gaps = logit(part) - logit(whole)
     resampled = _defined(gaps[1:])

@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from harness.data.attributes import column_name, with_columns
+from harness.data.attributes import GROUP, column_name, with_columns
 from harness.data.files import read_text
 from harness.data.names import FileIndex
-from harness.data.records import Dataset
+from harness.data.records import Dataset, Images
 from harness.errors import InputError, counted, listing
 
 _KEY_HEADERS = ("filename", "imagefilename", "file", "imagename", "image", "imagepath", "filepath", "path", "name")
@@ -65,6 +65,14 @@ def with_sheet(data: Dataset, path: Path) -> Dataset:
     images = range(len(data.images))
     columns = {header[at]: [given[row][1][at] if row in given else "" for row in images] for at in sliced}
     return with_columns(replace(data, notes=tuple(notes)), columns)
+
+
+def attributes_csv(images: Images) -> str:
+    columns = images.attributes | ({GROUP: images.groups} if images.groups else {})
+    rows = zip(images.files, *(column.to_list() for column in columns.values()), strict=True)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([["file_name", *columns], *rows])
+    return text.getvalue()
 
 
 def _read(path: Path) -> tuple[list[str], int, list[Row]]:

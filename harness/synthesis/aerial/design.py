@@ -19,6 +19,7 @@ REPEATS = {"val": 1, "test": 5}
 Mix = Mapping[str, Mapping[str, float]]
 """For some factors, the weight of each value that may be drawn."""
 
+_FIRST_IDS = {"test": 100_000_000, "val": 200_000_000}
 _PAIRS = tuple(itertools.combinations(range(4), 2))
 _CHOICES = tuple(itertools.product(_PAIRS, _PAIRS))
 _COUNT_WEIGHTS = {count: 20.0 - count for count in range(MAX_VEHICLES + 1)}
@@ -45,13 +46,14 @@ def balanced_shoots(split: str, seed: int) -> list[Shoot]:
     """`val` or `test`. Scenes share one design under shuffled names, so their vehicle counts are the same."""
     design = _design(Draws("design", split, seed), REPEATS[split])
     in_mini = _mini_cells(Draws("mini", seed), design) if split == "test" else {}
+    names = _file_names(Draws("names", split, seed), _FIRST_IDS[split])
     shoots = []
     for scene in SCENES:
         draws = Draws("scene", split, seed, scene)
         seasons, weathers = draws.shuffled(SEASONS), draws.shuffled(WEATHERS)
         for row, (vehicles, cells) in enumerate(design):
             shots = tuple(
-                Shot(seasons[cell[0]], weathers[cell[1]], f"{_token(draws)}.jpg", in_mini.get(row) == cell)
+                Shot(seasons[cell[0]], weathers[cell[1]], next(names), in_mini.get(row) == cell)
                 for cell in cells
             )
             shoots.append(Shoot(_token(draws), Layout(draws.seed(), scene, vehicles, split == "test"), shots))
@@ -94,6 +96,15 @@ def _mini_cells(draws: Draws, design: _Design) -> dict[int, _Cell]:
     return chosen
 
 
+def _file_names(draws: Draws, first: int) -> Iterator[str]:
+    """Random numbers without repeats. They are also the image ids, so they fit 32 bits."""
+    used: set[int] = set()
+    while True:
+        if (number := draws.integer(first, first + 100_000_000)) not in used:
+            used.add(number)
+            yield f"{number}.jpg"
+
+
 def _token(draws: Draws) -> str:
-    """A name that says nothing about what it names."""
-    return f"{draws.seed() >> 15:012x}"
+    """A name that says nothing about what it names, long enough not to repeat, and exact in any JSON reader."""
+    return str(draws.integer(10**15, 2**53))

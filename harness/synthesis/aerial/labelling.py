@@ -39,8 +39,7 @@ def coco_labels(tiles: Sequence[tuple[Shoot, Shot]], notes: Mapping[str, TileNot
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for shoot, shot in sorted(tiles, key=lambda tile: tile[1].file):
-        # From the name, so that a tile has one id in `mini` and `test`. 48 bits are exact in any JSON reader.
-        image_id = int(shot.file.removesuffix(".jpg"), 16)
+        image_id = int(shot.file.removesuffix(".jpg"))  # as ultralytics assumes when it writes COCO results
         images.append(
             {"id": image_id, "file_name": shot.file, "width": TILE_PX, "height": TILE_PX}
             | {"scene": shoot.layout.scene, "season": shot.season, "weather": shot.weather}

@@ -1,0 +1,38 @@
+"""Writes splits as a data set that other tools can train on."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from harness.data.files import write_whole
+from harness.data.formats import coco, sheet, yolo
+from harness.data.records import Dataset
+from harness.errors import InputError, counted
+
+
+def claim_folder(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out}: is not an empty folder. Choose another --out, or empty it.")
+
+
+def export_splits(splits: Mapping[str, Dataset], kind: str, out: Path) -> Iterator[str]:
+    """Images go in `images/SPLIT`, with `coco` or `yolo` labels beside them. Yields a line about each split."""
+    for split, data in splits.items():
+        images = out / "images" / split
+        images.mkdir(parents=True, exist_ok=True)
+        for row, file in enumerate(data.images.files):
+            shutil.copyfile(data.image_path(row), images / file)
+        ignored = int(data.labels.ignored.sum())
+        if kind == "coco":
+            labels = out / "annotations" / f"instances_{split}.json"
+            coco.write_labels(labels, coco.labels_json(data))
+            fate = "marked iscrowd"
+        else:
+            labels = out / "labels" / split
+            yolo.write_labels(labels, data)
+            write_whole(out / f"attributes_{split}.csv", sheet.attributes_csv(data.images).encode())
+            fate = "left out"
+        sizes = f"{counted(len(data.images), 'image')}, {counted(len(data.labels) - ignored, 'label')}"
+        yield f"{labels}: {sizes}; {ignored:,} ignored ones are {fate}."
+    if kind == "yolo":
+        yolo.write_index(out / "data.yaml", list(splits), next(iter(splits.values())).classes)
