@@ -6,6 +6,7 @@ import pytest
 from harness.synthesis.render.engine.arrays import unit
 from harness.synthesis.render.engine.camera import orthographic, perspective
 from harness.synthesis.render.engine.decal import Decal
+from harness.synthesis.render.engine.filters import blur, shrink
 from harness.synthesis.render.engine.ground import paint_ground
 from harness.synthesis.render.engine.lighting import Light, shade
 from harness.synthesis.render.engine.material import Material
@@ -82,6 +83,20 @@ def test_higher_layers_are_painted_over_lower_ones() -> None:
     decals = [Decal((Rect(5, 0, 0, 4, 4),), RED, layer=2), Decal((AREA.grown(1),), GREY, layer=1)]
     texels = paint_ground(decals, AREA, 0.2, (0.0, 0.0)).texels
     assert np.allclose(texels[50, [75, 25], :3], [RED.colour, GREY.colour])
+
+
+def test_a_translucent_decal_mixes_with_what_is_under_it() -> None:
+    decals = [Decal((AREA.grown(1),), GREY, layer=1), Decal((AREA.grown(1),), RED._replace(opacity=0.25), layer=1)]
+    assert np.allclose(paint_ground(decals, AREA, 1.0, (0.0, 0.0)).texels[..., :3], [0.575, 0.375, 0.375])
+
+
+def test_filters_keep_the_light_in_its_channel() -> None:
+    image = np.zeros((8, 12, 3), np.float32)
+    image[4, 7, 1] = 8
+    blurred = blur(image, 0.7)
+    assert np.allclose(blurred.sum(axis=(0, 1)), [0, 8, 0])
+    assert 0 < blurred[3, 7, 1] == pytest.approx(blurred[4, 8, 1])
+    assert shrink(image, 2)[2, 3].tolist() == [0, 2, 0]
 
 
 def test_a_thing_in_the_air_is_shaded_against_a_backdrop() -> None:

@@ -111,3 +111,9 @@ def test_hidden_and_straddling_vehicles_are_ignored_and_distant_ones_dropped() -
 def test_an_unknown_condition_is_refused() -> None:
     with pytest.raises(ValueError, match="foggy"):
         render_tiles(LAYOUT, [("summer", "foggy")])
+
+
+def test_crowns_partly_cover_some_cars_but_hide_few() -> None:
+    tiles = [render_tiles(Layout(seed, "forest", 15, False), [("summer", "sunny")])[0] for seed in range(3)]
+    visible = np.array([label.visible for tile in tiles for label in tile.vehicles])
+    assert (visible < 0.95).mean() > 0.15 > (visible < 0.5).mean()

@@ -30,10 +30,17 @@ _SNOW_COVER = {
     "foliage": 0.25,
     "evergreen": 0.34,
     "bark": 0.12,
-    "unswept": 0.72,
+    "unswept": 0.76,
     "water": 0.35,
 }
-_ONLY_IN = {"snowbank": "snowy", "snow_rut": "snowy", "puddle": "cloudy", "dust": "dry", "litter": "fall"}
+_ONLY_IN = {
+    "dry_patch": "cloudy",
+    "snowbank": "snowy",
+    "snow_rut": "snowy",
+    "puddle": "cloudy",
+    "dust": "dry",
+    "litter": "fall",
+}
 
 
 def restyled(material: Material, season: str, weather: str, snow_depth: float) -> Material:

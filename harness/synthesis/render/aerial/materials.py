@@ -22,6 +22,7 @@ WHITES = (0xF0F0EC, 0xE4E2DA, 0xD4D6D6, 0xF6F6F6)
 TIMBERS = (0x8C7458, 0xA89478, 0x6C5C4C, 0x8C8880, 0xC0A880)
 DARKS = (0x2C2C2E, 0x3A3A3C, 0x443C38, 0x30363A)
 INDUSTRIAL_PAINTS = (0x3E6490, 0x9A4434, 0x3C6A50, 0xC4C6C4, 0xB87038, 0x70767A, 0x6C4036, 0xC8A83C, 0x34445C, 0xE8E8E4)
+TARPS = (0x4878B0, 0x4C6C54, 0xB8BCC0, 0x6C6458, 0xE4E4E0, 0x38383C)
 RUST = srgb(0x7A5238)
 LEAF_GREEN = srgb(0x4E6638)
 
@@ -264,6 +265,13 @@ def road_paint(draws: Draws, yellow: bool = False) -> Material:
 def stain(role: str, code: int, opacity: float, cover: float = 1.0) -> Material:
     """A thin coat through which the ground shows."""
     return Material(srgb(code), role, mottle=0.12, grain=0.08, streaks=0.1, opacity=opacity, cover=cover)
+
+
+def snowbank(draws: Draws) -> Material:
+    """Cleared snow, more or less dirty."""
+    return Material(
+        scaled(srgb(0xECEEF2), draws.uniform(0.75, 1.0)), "snowbank", mottle=0.06, grain=0.08, relief=0.05, opacity=0.9
+    )
 
 
 def tiled_roof(draws: Draws, palette: Palette) -> Material:

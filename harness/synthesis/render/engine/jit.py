@@ -4,13 +4,16 @@ Floating point stays strict, so that coverage, and with it every label, is the s
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+grid_indices = cast(Callable[[int, int], Iterator[tuple[int, int]]], np.ndindex)  # every (row, column)
 
 _ENGINE_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _ENGINE_DIGEST = hashlib.sha256(_ENGINE_SOURCE).hexdigest()[:8]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Colour, Vector
-from .jit import blend, clamp, dot, inlined, kernel, normalised
+from .jit import blend, clamp, dot, grid_indices, inlined, kernel, normalised
 from .noise import SMOOTH, noise_textures, sample
 from .scene import BACKGROUND
 from .surfaces import Surfaces
@@ -41,7 +41,7 @@ def _reflections(light: Light, noise: Array, point: Vector, normal: Vector, eye:
     # The pattern drifts with position, standing in for the trees and walls that each surface also mirrors.
     across, along = mirror[0] * 4.0 + point[0] * 0.6 + light.clouds, mirror[1] * 4.0 + point[1] * 0.6
     cloud = max(1.0 + 0.65 * sample(noise, SMOOTH, across, along), 0.15)
-    horizon = (1.7 - 0.9 * mirror[2]) * clamp(mirror[2] * 3.0 + 1.0)
+    horizon = (2.7 - 1.95 * mirror[2]) * clamp(mirror[2] * 3.0 + 1.0)
     fresnel = 0.05 + 0.5 * (1.0 - facing) ** 4
     halfway = normalised(eye[0] + light.direction[0], eye[1] + light.direction[1], eye[2] + light.direction[2])
     miss = 1.0 - clamp(dot(normal, halfway))
@@ -54,7 +54,7 @@ def _shade(
     light: Light, sunlit: Array, openness: Array, noise: Array, image: Array,
 ) -> None:  # fmt: skip
     sun, sky = light.sun, light.sky
-    for row, column in np.ndindex(ids.shape[0], ids.shape[1]):
+    for row, column in grid_indices(*ids.shape):
         if ids[row, column] == BACKGROUND:
             continue
         normal, colour = vector_at(normals, row, column), vector_at(colours, row, column)

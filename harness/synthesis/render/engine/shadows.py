@@ -8,7 +8,7 @@ import numpy as np
 from .arrays import Array
 from .camera import framing
 from .filters import convolve
-from .jit import dot, inlined, kernel
+from .jit import dot, grid_indices, inlined, kernel
 from .noise import scatter
 from .raster import rasterise, transform
 from .scene import BACKGROUND
@@ -70,7 +70,7 @@ def _test_sun(
     positions: Array, normals: Array, matrix: Array, ids: Array, depth: Array, lit: Array, casters: Array
 ) -> None:
     texel = _texel_size(matrix)
-    for row, column in np.ndindex(lit.shape):
+    for row, column in grid_indices(*lit.shape):
         x, y, z, _ = _lifted(matrix, positions, normals, row, column, 1.7 * texel)
         centre = _texel_at(depth, x, y)
         gap = z - depth[centre]

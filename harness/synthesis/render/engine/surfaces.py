@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Array, Colour, Vector
 from .ground import GLOSS, HEIGHT, Ground
-from .jit import blend, inlined, kernel, normalised
+from .jit import blend, grid_indices, inlined, kernel, normalised
 from .material import Material, pack_materials
 from .noise import noise_textures
 from .plane import Point
@@ -68,7 +68,7 @@ def _texture(
     noise: Array, origin: Point, texels: Array, frame: tuple[float, ...],
     colours: Array, normals: Array, finishes: Array,
 ) -> None:  # fmt: skip
-    for row, column in np.ndindex(ids.shape[0], ids.shape[1]):
+    for row, column in grid_indices(*ids.shape):
         index = ids[row, column]
         if index == BACKGROUND:
             continue

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Array, Vector
 from .camera import Camera
-from .jit import dot, inlined, kernel, normalised
+from .jit import dot, grid_indices, inlined, kernel, normalised
 from .raster import rasterise, transform
 from .scene import BACKGROUND, Scene
 
@@ -92,7 +92,7 @@ def _locate(
     positions: Array,
     normals: Array,
 ) -> None:
-    for row, column in np.ndindex(ids.shape[0], ids.shape[1]):
+    for row, column in grid_indices(*ids.shape):
         index = ids[row, column]
         if index == BACKGROUND:
             continue

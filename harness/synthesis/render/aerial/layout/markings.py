@@ -19,7 +19,7 @@ def _in_junction(site: Site, road: Road, spot: Rect, margin: float) -> bool:
 
 
 def _line(site: Site, road: Road, offset: float, dash: float, step: float, paint: Material, margin: float) -> None:
-    path, width = road.path.shifted(offset), site.draws.uniform(0.11, 0.17)
+    path, width = road.path.shifted(offset), site.draws.choice((0.11, 0.14, 0.17, 0.28))
     dashes = [frame.sized(dash, width) for frame in path.every(step, start=dash / 2) if site.matters(frame.grown(2))]
     site.paint([dash for dash in dashes if not _in_junction(site, road, dash, margin)], paint, Layer.MARKING)
 

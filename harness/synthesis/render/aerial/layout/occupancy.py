@@ -17,6 +17,7 @@ VEHICLE = 32
 HIDDEN = 64  # behind a leaning building
 PLOT = 128  # already part of a property
 FIELD = 256  # farmed, so nothing grows wild
+PAVED = 512  # a carriageway or a marked car park
 
 _CELL = 0.25
 _REACH = 64.0

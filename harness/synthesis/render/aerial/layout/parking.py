@@ -6,7 +6,7 @@ from ...engine.material import Material
 from ...engine.plane import QUARTER_TURN, Path, Rect, between
 from .. import materials
 from . import markings, roads, scatter
-from .occupancy import LANE, PLOT, ROAD, YARD
+from .occupancy import LANE, PAVED, PLOT, ROAD, YARD
 from .site import Layer, Road, Site
 
 _BAY_DEPTH = 5.4
@@ -40,7 +40,7 @@ def car_park(site: Site, area: Rect, surface: Material | None = None) -> None:
     draws = site.draws
     surface = surface or (materials.asphalt(draws, "paving") if draws.chance(0.75) else materials.pavers(draws))
     site.paint(area.grown(0.25), site.pavement, Layer.YARD, rounding=1.0, lift=0.06)
-    site.paint(area, surface, Layer.YARD, ROAD | PLOT, rounding=0.8)
+    site.paint(area, surface, Layer.YARD, ROAD | PAVED | PLOT, rounding=0.8)
     scatter.repairs(site, area, surface)
     scatter.wear(site, area)
     paint, slant = materials.road_paint(draws, draws.chance(0.15)), draws.choice((0.0, 0.0, 0.0, 0.5, -0.5))

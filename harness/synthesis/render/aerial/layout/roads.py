@@ -9,9 +9,9 @@ from ...engine.material import Material
 from ...engine.mesh import placed
 from ...engine.plane import QUARTER_TURN, Path, Rect, between
 from .. import materials
-from ..objects import clutter, heavy
+from ..objects import clutter, heavy, overhead
 from . import markings, scatter
-from .occupancy import BUILT, LANE, ROAD, VEHICLE
+from .occupancy import BUILT, LANE, PAVED, ROAD, VEHICLE
 from .site import Layer, Road, Site
 from .traffic import stand_heavy
 
@@ -68,7 +68,7 @@ def _surface(
     site: Site, path: Path, half_width: float, surface: Material, ragged: float, layer: Layer = Layer.ROAD
 ) -> None:
     draws = site.draws
-    site.stroke(path, 2 * half_width, surface, layer, ROAD, ragged=ragged)
+    site.stroke(path, 2 * half_width, surface, layer, ROAD | PAVED, ragged=ragged)
     for _ in range(draws.integer(0, int(path.length / 14) + 2)):
         width = draws.uniform(0.6, min(3.0, half_width))
         patch = path.at(draws.uniform(0, path.length), draws.around(half_width - width / 2 - 0.2))
@@ -88,7 +88,7 @@ def _surface(
 
 
 def _snowbanks(site: Site, path: Path, half_width: float) -> None:
-    bank = materials.stain("snowbank", 0xE4E6EA, 0.9)._replace(relief=0.05, mottle=0.06, streaks=0.0)
+    bank = materials.snowbank(site.draws)
     site.stroke(path, 2 * half_width + 2.0, bank, Layer.DRIVE, softness=0.7, ragged=0.2, lift=0.2)
 
 
@@ -131,7 +131,7 @@ def street(
     offsets = [offset + math.copysign(median / 2, offset) for offset in offsets]
     if median:
         site.finishing.append(lambda: markings.median(site, road, median))
-    _lanes(site, path, offsets, 0.25 if lanes <= 2 and parking else 1.0, 0.04 if lanes <= 2 else 0.14)
+    _lanes(site, path, offsets, 0.25 if lanes <= 2 and parking else 1.0, 0.05 if lanes <= 2 else 0.22)
     for side in draws.shuffled((-1, 1))[:parking]:
         site.offer(_queue(site, path, side * (half_width - 1.15), (0.3, 1.0), 0.03), 1.5)
     if marked:
@@ -139,8 +139,23 @@ def street(
     if pavement > 1:
         side = draws.sign()
         posts = path.every(draws.uniform(16, 28), side * (half_width + 0.6), draws.uniform(0, 15))
-        _roadside(site, [post.part(0, 0, turn=-side * QUARTER_TURN) for post in posts], clutter.lamp_post)
+        _roadside(site, [post.part(0, 0, turn=-side * QUARTER_TURN) for post in posts], overhead.lamp_post)
+    if lanes > 2 or draws.chance(0.25):
+        _spans(site, road)
     return road
+
+
+def _spans(site: Site, road: Road) -> None:
+    """Cables, and now and then a sign gantry, from kerb to kerb."""
+    draws = site.draws
+    for _ in range(draws.integer(0, 5)):
+        span = road.path.at(draws.uniform(0, road.path.length)).part(
+            0, 0, 2 * road.reach, 0.05, QUARTER_TURN + draws.around(0.3)
+        )
+        site.solids.append(overhead.wires(span, draws.uniform(6.0, 7.5)))
+    if road.half_width > 6 and draws.chance(0.35):
+        foot = road.path.at(draws.uniform(0, road.path.length), -road.half_width - 0.5).turned()
+        _roadside(site, [foot], lambda draws: overhead.gantry(draws, 2 * road.half_width + 1.0))
 
 
 def _junction(site: Site, road: Road, other: Road) -> None:
@@ -159,7 +174,7 @@ def _junction(site: Site, road: Road, other: Road) -> None:
             if road.half_width > 6 or other.half_width > 7:
                 foot = meeting.local(corner.x, corner.y)
                 pole = meeting.part(foot[0] + end * 3, foot[1] * 1.15, turn=-math.copysign(QUARTER_TURN, foot[1]))
-                _roadside(site, [pole] if site.draws.chance(0.5) else [], clutter.signal_arm)
+                _roadside(site, [pole] if site.draws.chance(0.5) else [], overhead.signal_arm)
     if other.half_width > 6 and site.draws.chance(0.7):
         markings.turning_guides(site, meeting, min(road.half_width, other.half_width))
 
@@ -203,9 +218,9 @@ def _rough_verges(site: Site, path: Path, edge: float) -> None:
 
 
 def _power_line(site: Site, poles: list[Rect]) -> None:
-    _roadside(site, [pole.turned() for pole in poles], clutter.power_pole)
+    _roadside(site, [pole.turned() for pole in poles], overhead.power_pole)
     for start, end in pairwise(poles):
-        site.solids.append(clutter.wires(between(start[:2], end[:2], 2.0), 8.4))
+        site.solids.append(overhead.wires(between(start[:2], end[:2], 2.0), 8.4))
 
 
 def country_road(site: Site, path: Path, lanes: int = 2) -> Road:

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 
 from ...engine.arrays import srgb
 from ...engine.material import Material
-from ...engine.mesh import Mesh, box
+from ...engine.mesh import Mesh, box, placed
 from ...engine.plane import QUARTER_TURN, Rect
 from .. import materials
 from ..objects.clutter import BLOCKY, Maker
+from ..objects.overhead import awning
 from ..objects.vegetation import Plant
-from .occupancy import BUILT, FIELD, LANE, ROAD, VEHICLE, WATER, YARD
+from .occupancy import BUILT, FIELD, LANE, PAVED, ROAD, VEHICLE, WATER, YARD
 from .site import Layer, Site, measure
 
 _NOT_SOIL = BUILT | LANE | ROAD | YARD | WATER | VEHICLE | FIELD
+_NO_TRUNK = BUILT | LANE | WATER | VEHICLE | FIELD | PAVED
 _HEIGHTS = {"broadleaf": (2.0, 3.0), "conifer": (3.2, 4.8), "palm": (2.0, 3.4), "shrub": (0.8, 1.3)}  # times the radius
 _SIZES = {"broadleaf": 1.0, "conifer": 0.72, "palm": 0.7, "shrub": 0.4}
 
@@ -52,8 +54,12 @@ def _plant(site: Site, plant: Plant, avoid: int) -> None:
     if not (site.matters(crown, plant.height * 0.7) and site.ground.is_clear(trunk, avoid)):
         return
     if plant.kind != "shrub":
-        if not site.ground.is_clear(crown, BUILT) or _crowds(site, plant) or _hides_a_car(site, plant):
+        # About as much as the crown hides, and where the camera's lean puts it.
+        level = plant.height * 0.6
+        cover = crown.part(site.lean[0] * level, site.lean[1] * level).grown(plant.radius * 0.8)
+        if not site.ground.is_clear(crown, BUILT) or _crowds(site, plant) or _hides_a_car(site, cover):
             return
+        site.overhangs.append(cover)
         if plant.kind == "broadleaf":
             fallen = materials.stain("litter", site.draws.choice((0xA07C3C, 0x946038)), 0.75, 0.55)
             site.paint(crown.grown(plant.radius * 0.6), fallen, Layer.WEATHER, rounding=9, softness=2.0, ragged=0.3)
@@ -68,22 +74,40 @@ def _crowds(site: Site, plant: Plant) -> bool:
     )
 
 
-def _hides_a_car(site: Site, plant: Plant) -> bool:
-    """Crowns may overhang cars, but only now and then by more than a third."""
-
-    def covers(tree: Plant, spot: Rect) -> bool:
-        x, y = tree.x + site.lean[0] * tree.height * 0.6, tree.y + site.lean[1] * tree.height * 0.6
-        return tree.kind != "shrub" and math.hypot(spot.x - x, spot.y - y) < tree.radius * 0.95
-
-    limit = 0.7 if site.draws.chance(0.1) else 0.4
+def _hides_a_car(site: Site, cover: Rect) -> bool:
+    """Crowns and awnings may overhang cars, but only now and then by more than half."""
+    limit = 0.75 if site.draws.chance(0.12) else 0.5
     for vehicle in site.vehicles:
-        if vehicle.footprint.distance_to(plant.x, plant.y) > plant.radius + 0.2 * plant.height:
+        if vehicle.footprint.distance_to(cover.x, cover.y) > cover.length:
             continue
-        spots = vehicle.footprint.cells(6, 2)
-        hidden = sum(any(covers(tree, spot) for tree in (plant, *site.plants)) for spot in spots)
-        if hidden > limit * len(spots) and any(covers(plant, spot) for spot in spots):
+        spots = [spot[:2] for spot in vehicle.footprint.cells(6, 2)]
+        hidden = sum(any(other.distance_to(*spot) == 0 for other in (cover, *site.overhangs)) for spot in spots)
+        if hidden > limit * len(spots) and any(cover.distance_to(*spot) == 0 for spot in spots):
             return True
     return False
+
+
+def shade_trees(site: Site, count: int, radii: tuple[float, float] = (3.0, 5.0)) -> None:
+    """Trees that reach over places where cars stand or pass."""
+    draws = site.draws
+    for slot in site.slots_in_view(count):
+        spots = (slot.frame.part(draws.around(3.5), draws.sign() * draws.uniform(1.6, 4.2)) for _ in range(5))
+        free = [spot for spot in spots if site.ground.is_clear(spot.sized(0.8, 0.8), _NO_TRUNK)]
+        trees_at(site, free[:1], radii, avoid=_NO_TRUNK)
+
+
+def awnings(site: Site, count: int) -> None:
+    """Open shelters over one end of some parking places."""
+    draws = site.draws
+    heavies = [vehicle.footprint for vehicle in site.vehicles if vehicle.type == "other"]
+    for slot in site.slots_in_view(count):
+        roof = slot.frame.part(draws.sign() * draws.uniform(2.0, 3.0), 0, draws.uniform(2.8, 4), draws.uniform(3, 7))
+        low = all(heavy.distance_to(roof.x, roof.y) > 4.2 for heavy in heavies)
+        free = site.ground.is_clear(roof, BUILT | LANE | ROAD | WATER)
+        if slot.parked and low and free and not _hides_a_car(site, roof):
+            site.solids += placed(awning(draws, roof.length, roof.width), roof)
+            site.ground.claim(roof, BUILT)
+            site.overhangs.append(roof)
 
 
 def clutter(site: Site, area: Rect, makers: Sequence[Maker], count: int, tidy: bool = True, avoid: int = ROAD) -> None:
@@ -135,11 +159,9 @@ def repairs(site: Site, area: Rect, surface: Material) -> None:
     """Cut and refilled rectangles, often the size of a car."""
     draws = site.draws
     for _ in range(draws.integer(0, 2 + int(area.length * area.width / 200))):
-        patch = site.spot(area.grown(-3)).sized(draws.uniform(1.5, 6), draws.uniform(1, 3))
-        tone = draws.choice((0.55, 0.75, 1.35))
-        site.paint(
-            patch.part(0, 0, *patch[3:], draws.choice((0, QUARTER_TURN))), surface.toned(tone), Layer.YARD, ragged=0.05
-        )
+        size, turn = (draws.uniform(1.5, 6), draws.uniform(1, 3)), draws.choice((0, QUARTER_TURN))
+        patch = site.spot(area.grown(-3)).part(0, 0, *size, turn)
+        site.paint(patch, surface.toned(draws.choice((0.55, 0.75, 1.35))), Layer.YARD, ragged=0.05)
 
 
 def fence(

@@ -84,6 +84,7 @@ class Site:
         self.vehicles: list[Vehicle] = []
         self.slots: list[Slot] = []
         self.roads: list[Road] = []
+        self.overhangs: list[Rect] = []  # crowns and awnings
         self.shapes: list[buildings.Shape] = []
         self.finishing: list[Callable[[], None]] = []  # run once the roads are all laid and the cars parked
         self.asphalt, self.pavement = (
@@ -126,6 +127,10 @@ class Site:
         """Add a group of slots. Groups differ in popularity, so that even a few cars may stand close together."""
         weight *= 0.15 + 4 * self.draws.uniform() ** 3
         self.slots += [Slot(frame, weight, parked) for frame in frames]
+
+    def slots_in_view(self, count: int) -> list[Slot]:
+        """Up to `count` slots of the tile, taken or not, so that what is put near them does not point to a car."""
+        return self.draws.shuffled(slot for slot in self.slots if self.tile.distance_to(*slot.frame[:2]) == 0)[:count]
 
     def occupy(self, footprint: Rect, height: float, uses: int = BUILT) -> None:
         self.ground.claim(footprint, uses)

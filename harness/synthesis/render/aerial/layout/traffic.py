@@ -3,9 +3,10 @@
 import math
 
 from ...engine.material import Material
-from ...engine.mesh import placed
+from ...engine.mesh import bounds, placed
 from ...engine.plane import Rect
 from .. import materials
+from ..objects import clutter
 from ..objects.cars import PAINTS, Car, car_mesh, choose_car
 from ..objects.heavy import HeavyMaker
 from ..taxonomy import MAX_VEHICLES
@@ -52,6 +53,7 @@ def park_cars(site: Site, count: int) -> bool:
         if len(inside) == MAX_VEHICLES:
             for chosen in inside[:count] + outside:
                 _add(site, *chosen)
+            _vacated(site)
             return True
     return False
 
@@ -66,5 +68,30 @@ def _add(site: Site, car: Car, footprint: Rect, parked: bool) -> None:
     mesh = placed(car_mesh(car, parked), footprint)
     site.vehicles.append(Vehicle(mesh, footprint, car.body.type, car.body.name, car.colour))
     site.shade_beneath(footprint)
+    if not parked and site.draws.chance(0.05):
+        site.finishing.append(lambda: _hitch_trailer(site, footprint))
     behind = [footprint.part(-3.0, side * 0.75, 8.0, 0.28) for side in (-1, 1)]
     site.paint(behind, materials.stain("snow_rut", 0x8C8E94, 0.4, 0.7), Layer.WEATHER, softness=0.2, lift=-0.04)
+
+
+def _hitch_trailer(site: Site, car: Rect) -> None:
+    trailer = clutter.trailer(site.draws)
+    tongue = float(bounds(trailer)[1][0])
+    site.stand(trailer, car.part(-car.length / 2 - tongue - 0.55, 0), avoid=BUILT | WATER | VEHICLE)
+
+
+def _vacated(site: Site) -> None:
+    """What the weather leaves where a car has gone: a dry patch, a bare one or a heap of cleared snow."""
+    draws = site.draws
+    for slot in site.slots_in_view(draws.integer(0, 8)):
+        mark = slot.frame.sized(draws.uniform(3.6, 4.8), draws.uniform(1.6, 2.0))
+        if not slot.parked or not site.ground.is_clear(mark, BUILT | LANE | WATER | VEHICLE):
+            continue
+        dry = materials.stain("dry_patch", 0xA8A49C, draws.uniform(0.1, 0.4), 0.9)
+        site.paint(mark, dry, Layer.WEATHER, rounding=0.5, softness=0.3, ragged=0.06)
+        if draws.chance(0.65):
+            bare = materials.stain("snow_rut", 0x545250, draws.uniform(0.8, 1.0), 0.95)
+            site.paint(mark, bare, Layer.WEATHER, rounding=0.5, softness=0.25, ragged=0.08, lift=-0.08)
+        else:
+            heap = materials.snowbank(draws)._replace(relief=0.09)
+            site.paint(mark, heap, Layer.WEATHER, rounding=0.9, softness=1.3, ragged=0.15, swell=0.6)

@@ -25,9 +25,15 @@ class Body(NamedTuple):
     weight: float = 1.0  # how common it is
     held_out: bool = False
 
+    @property
+    def is_van(self) -> bool:
+        """Without windows behind the cab."""
+        return self.name.endswith(" van")
+
 
 BODIES = (
     Body("city car", "car", 3.55, 1.62, 1.48, 0.92, (0.05, 0.15, 0.58, 0.80), 0.9, 0.7),
+    Body("supermini", "car", 3.85, 1.70, 1.50, 0.95, (0.05, 0.16, 0.57, 0.79), 0.95, 1.0),
     Body("hatchback", "car", 4.15, 1.76, 1.46, 0.93, (0.05, 0.17, 0.56, 0.76), 0.8, 1.6),
     Body("saloon", "car", 4.60, 1.79, 1.44, 0.94, (0.14, 0.29, 0.57, 0.74), 0.8, 2.0),
     Body("classic saloon", "car", 4.95, 1.82, 1.40, 0.90, (0.21, 0.31, 0.58, 0.69), 0.25, 0.7),
@@ -36,7 +42,11 @@ BODIES = (
     Body("crossover", "car", 4.45, 1.83, 1.65, 1.06, (0.04, 0.14, 0.58, 0.75), 0.75, 1.3),
     Body("large suv", "car", 5.15, 1.98, 1.88, 1.20, (0.035, 0.08, 0.61, 0.74), 0.45, 0.9),
     Body("minivan", "car", 4.85, 1.88, 1.74, 1.05, (0.035, 0.09, 0.64, 0.85), 0.8, 0.8),
-    Body("panel van", "car", 5.35, 1.98, 2.25, 1.25, (0.03, 0.04, 0.73, 0.86), 0.45, 0.7),
+    Body("small van", "car", 4.40, 1.80, 1.83, 1.08, (0.035, 0.05, 0.62, 0.80), 0.65, 0.5),
+    Body("panel van", "car", 5.25, 1.98, 2.15, 1.25, (0.03, 0.04, 0.73, 0.86), 0.45, 1.0),
+    Body("long van", "car", 6.05, 2.02, 2.55, 1.35, (0.03, 0.035, 0.77, 0.88), 0.5, 1.3),
+    Body("minibus", "car", 5.45, 1.96, 2.15, 1.22, (0.03, 0.05, 0.75, 0.87), 0.55, 0.6),
+    Body("cab-over van", "car", 4.70, 1.72, 2.00, 1.15, (0.035, 0.05, 0.83, 0.92), 0.3, 0.5, held_out=True),
     Body("fastback", "car", 4.80, 1.85, 1.41, 0.94, (0.09, 0.31, 0.55, 0.73), 0.95, 1.3, held_out=True),
     Body("off-roader", "car", 4.10, 1.80, 1.86, 1.14, (0.04, 0.07, 0.60, 0.68), 0.15, 1.0, held_out=True),
     Body("microvan", "car", 3.75, 1.62, 1.82, 1.05, (0.04, 0.08, 0.70, 0.87), 0.5, 1.0, held_out=True),
@@ -46,7 +56,6 @@ BODIES = (
     Body("long-bed pickup", "pickup", 6.10, 2.04, 1.96, 1.26, (0.39, 0.41, 0.68, 0.78), 0.4, 0.7),
     Body("extended-cab pickup", "pickup", 5.45, 1.90, 1.78, 1.14, (0.36, 0.39, 0.63, 0.76), 0.65, held_out=True),
     Body("sport pickup", "pickup", 5.05, 1.88, 1.62, 1.05, (0.28, 0.35, 0.60, 0.76), 0.85, 0.5, held_out=True),
-    Body("small van", "car", 4.40, 1.80, 1.83, 1.08, (0.035, 0.05, 0.62, 0.80), 0.65, 0.5),
 )
 
 PAINTS = {
@@ -54,12 +63,13 @@ PAINTS = {
     "gray": (0xB4B8BC, 0x9CA0A6, 0xC4C6C8, 0x74787E, 0x585C62, 0x8C8C8A, 0x66707A),
     "black": (0x1C1D20, 0x26272A, 0x2E3034, 0x202428),
     "blue": (0x26344E, 0x2C4478, 0x3C68A8, 0x6484A4, 0x344060, 0x3C88A4, 0x7C94AC, 0x24304C),
-    "red": (0xB02C2C, 0x8C2428, 0x64242C, 0xC8443C, 0x7C343C, 0xC4543C),
-    "green": (0x284034, 0x34584C, 0x58745C, 0x3C7864, 0x4C5838, 0x2C4C48, 0x6C8C7C),
-    "brown": (0x5C4434, 0x8C7458, 0xB4A484, 0x48382E, 0x9C8868),
+    "red": (0xB02C2C, 0x8C2428, 0x64242C, 0xC8443C, 0x7C343C, 0xCC5838, 0x743050),
+    "green": (0x284034, 0x34584C, 0x58745C, 0x3C7864, 0x4C5838, 0x2C4C48, 0x6C8C7C, 0x34887C, 0x74944C),
+    "brown": (0x5C4434, 0x8C7458, 0xB4A484, 0x48382E, 0x9C8868, 0xB89850, 0x8C5C34),
     "camo": (0x646C48, 0x8C8460, 0x586044),
 }
 _COLOUR_WEIGHTS = {"white": 20, "gray": 24, "black": 15, "blue": 13, "red": 11, "green": 7, "brown": 7, "camo": 3}
+_GLASS_TINTS = (0x12161A, 0x161C20, 0x181E20, 0x1C2628, 0x243036, 0x2C3C40, 0x3A4A54, 0x4C6064, 0x587074)
 _TRIM = Material(srgb(0x242426), "vehicle", gloss=0.2)
 _PAINT, _ROOF, _GLASS, _SCREEN, _HEADLAMP, _TAIL_LAMP, _BUMPER = range(7)
 _BED_FLOOR = 0.68
@@ -82,16 +92,18 @@ def choose_car(draws: Draws, pickup_share: float, held_out: bool, longest: float
         width=body.width * (1 + draws.around(0.035)),
         roundness=body.roundness + draws.around(0.15),
     )
-    return Car(body, draws.weighted(_COLOUR_WEIGHTS), draws.seed())
+    colour = "white" if body.is_van and draws.chance(0.35) else draws.weighted(_COLOUR_WEIGHTS)
+    return Car(body, colour, draws.seed())
 
 
 def car_mesh(car: Car, parked: bool) -> Mesh:
     body, draws = car.body, Draws(car.seed)
-    role = "unswept" if draws.chance(0.35 if parked else 0.05) else "vehicle"
+    role = "unswept" if draws.chance(0.45 if parked else 0.05) else "vehicle"
     paint = _paint(draws, car.colour)._replace(role=role)
-    tint = srgb(draws.choice((0x12161A, 0x161C20, 0x181E20, 0x1C2628, 0x243036, 0x2C3C40, 0x3A4A54, 0x4C6064)))
-    glass = Material(scaled(tint, 0.7), "vehicle", mottle=0.2, gloss=draws.choice((0.25, 0.4, 0.6, 1.0, 1.7)))
-    screen = glass._replace(colour=scaled(tint, draws.uniform(0.8, 1.8)), role=role if draws.chance(0.3) else "vehicle")
+    tint = srgb(draws.choice(_GLASS_TINTS))
+    glass_role = role if draws.chance(0.55) else "vehicle"
+    glass = Material(scaled(tint, 0.7), glass_role, mottle=0.2, gloss=draws.choice((0.25, 0.4, 0.6, 1.0, 1.7)))
+    screen = glass._replace(colour=scaled(tint, draws.uniform(0.8, 1.8)))
     roof = _TRIM if draws.chance(0.04) else paint.toned(draws.uniform(0.92, 1.12))
     headlamp = Material(mixed(paint.colour, srgb(0xC8CCD0), draws.uniform(0.1, 0.7)), "vehicle", gloss=1.0)
     tail_lamp = Material(mixed(paint.colour, srgb(0x842420), 0.7), "vehicle", gloss=1.0)
@@ -99,7 +111,7 @@ def car_mesh(car: Car, parked: bool) -> Mesh:
     shell = _shell(body, draws)
     mesh = panelled_loft(shell, _panels(body), (paint, roof, glass, screen, headlamp, tail_lamp, bumper))
     mesh = [_soiled(part) for part in mesh]
-    mesh += _fittings(body, draws.choice((paint, _TRIM))) + _roof_load(body, draws, glass)
+    mesh += _fittings(body, draws.choice((paint, _TRIM))) + _roof_load(body, draws, paint, glass)
     return mesh + _bed(body, draws, paint) if body.type == "pickup" else mesh
 
 
@@ -161,8 +173,8 @@ def _shell(body: Body, draws: Draws) -> Array:
         (roof_rear, 1.0, belt, 0.92, tail / 2),
         (pillar - 0.06, 1.0, belt, 1.0, 0.0),
         (pillar + 0.06, 1.0, belt, 1.0, 0.0),
-        (roof_front, 1.0, belt, 0.92, nose * 0.5),
-        (cowl, 1.0, belt, 0.0, nose),
+        (roof_front, 1.0, belt, 0.92, nose * 0.6),
+        (cowl + 0.05, 1.0, belt, 0.0, nose * 1.25),
         ((cowl + end - 0.3) / 2, 0.99, belt - 0.04, 0.0, nose),
         (end - 0.28, 0.98 - 0.06 * round_, belt - 0.08 - 0.08 * round_, 0.0, nose),
         (end - 0.07, 0.95 - 0.11 * round_, belt * 0.64, 0.0, nose),
@@ -189,8 +201,8 @@ def _panels(body: Body) -> Array:
     """Which material covers each quad of the shell."""
     panels = np.full((13, 11), _PAINT)
     panels[5:8, 3:8] = _ROOF
-    panels[np.ix_((7, 8) if body.name.endswith(" van") else (5, 7, 8), (2, 8))] = _GLASS
-    panels[4, 4:7] = _GLASS
+    panels[np.ix_((7, 8) if body.is_van else (5, 7, 8), (2, 8))] = _GLASS
+    panels[4, 4:7] = _PAINT if body.is_van else _GLASS
     panels[8, 4:7] = _SCREEN
     panels[11, (2, 3, 4, 6, 7, 8)] = _HEADLAMP
     panels[1, (1, 2, 3, 7, 8, 9)] = _TAIL_LAMP
@@ -209,12 +221,15 @@ def _fittings(body: Body, mirror: Material) -> Mesh:
     return mesh
 
 
-def _roof_load(body: Body, draws: Draws, glass: Material) -> Mesh:
+def _roof_load(body: Body, draws: Draws, paint: Material, glass: Material) -> Mesh:
     rear, front = _along(body, body.cabin[1]), _along(body, body.cabin[2])
     roof, top = Rect((rear + front) / 2, 0, 0, front - rear, body.width * 0.62), body.height
     mesh: Mesh = []
-    if draws.chance(0.22):
-        length = roof.length * 0.65 if draws.chance(0.2) else 0.42
+    if body.is_van and draws.chance(0.6):
+        ribs = roof.grown(-0.15).cells(*draws.choice(((1, 4), (6, 1))))
+        mesh += [box(rib.grown(-0.06), top - 0.1, top + 0.03, paint, 0.03) for rib in ribs]
+    elif draws.chance(0.26):
+        length = min(roof.length * 0.65, 1.5) if draws.chance(0.3) else 0.42
         mesh.append(box(Rect(front - 0.25 - length / 2, 0, 0, length, 0.8), top - 0.1, top + 0.005, glass))
     if roof.length < 1.75:
         return mesh

@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...engine.arrays import srgb
 from ...engine.draws import Draws
-from ...engine.material import Material
-from ...engine.mesh import Mesh, Part, barrel, box, drum, fan, lathe, loft, lump, placed, rim, rods
+from ...engine.mesh import Mesh, Part, barrel, box, drum, fan, lathe, loft, lump, placed, rim
 from ...engine.plane import Rect
 from ..materials import (
     DARKS,
     INDUSTRIAL_PAINTS,
     MEMBRANES,
     SHEET_METAL,
+    TARPS,
     TIMBERS,
     WHITES,
     glazing,
@@ -25,8 +24,6 @@ from . import roofs
 from .heavy import wheels
 
 Maker = Callable[[Draws], Mesh]
-
-_TARPS = (0x4878B0, 0x4C6C54, 0xB8BCC0, 0x6C6458, 0xE4E4E0, 0x38383C)
 
 
 def _area(length: float, width: float) -> Rect:
@@ -92,9 +89,9 @@ def boat(draws: Draws) -> Mesh:
         (1.0, 1.0),
         (0.7, 0.1),
     )
-    hull = plain(draws, _TARPS if covered else WHITES + SHEET_METAL[:2], 0.4)
+    hull = plain(draws, TARPS if covered else WHITES + SHEET_METAL[:2], 0.4)
     mesh = [loft([[(x * length, y * beam * share, z) for y, z in section] for x, share in outline], hull)]
-    seat = plain(draws, TIMBERS + _TARPS)
+    seat = plain(draws, TIMBERS + TARPS)
     mesh += [box(Rect(x * length, 0, 0, 0.4, beam * 1.4), 0.6, 0.9, seat) for x in (-0.3, -0.05, 0.17)]
     return [*mesh, box(Rect(-length / 2 - 0.15, 0, 0, 0.5, 0.35), 0.4, 1.2, plain(draws, DARKS))]
 
@@ -138,14 +135,6 @@ def motorbike(draws: Draws) -> Mesh:
     frame = plain(draws, DARKS)
     tank = box(_area(0.9, 0.42), 0.5, 0.9, plain(draws, INDUSTRIAL_PAINTS, 0.8), 0.05)
     return [box(_area(2.0, 0.2), 0, 0.65, frame), tank, box(Rect(0.55, 0, 0, 0.1, 0.75), 0.95, 1.05, frame)]
-
-
-def signal_arm(draws: Draws) -> Mesh:
-    """Traffic lights held out over the road."""
-    reach, steel, hood = draws.uniform(4, 8), plain(draws, SHEET_METAL[:4]), plain(draws, DARKS + WHITES[:1])
-    arm = Rect(reach / 2, 0, 0, reach, 0.15)
-    heads = [box(cell.sized(0.5, 0.4), 5.0, 6.1, hood) for cell in arm.grid(2.5, 9)]
-    return [box(_area(0.22, 0.22), 0, 6, steel), box(arm, 5.8, 5.95, steel), *heads]
 
 
 def plant_unit(draws: Draws) -> Mesh:
@@ -206,12 +195,39 @@ def _debris(draws: Draws, area: Rect, count: int, floor: float) -> Mesh:
 
 
 def junk(draws: Draws) -> Mesh:
-    return _debris(draws, _area(draws.uniform(2, 6), draws.uniform(1.5, 3)), draws.integer(8, 36), 0.0)
+    return _debris(draws, _area(draws.uniform(2, 6), draws.uniform(1.5, 3)), draws.integer(12, 60), 0.0)
+
+
+def machinery(draws: Draws) -> Mesh:
+    """Blocks, drums and tubes heaped on a frame, never twice the same."""
+    base = _area(draws.uniform(2.5, 5.5), draws.uniform(1.3, 2.4))
+    paints = [weathered(draws, palette) for palette in (INDUSTRIAL_PAINTS, WHITES + SHEET_METAL, DARKS)]
+    mesh = rim(base, 0.3, 0.5, 0.12, draws.choice(paints))
+    for _ in range(draws.integer(3, 9)):
+        spot = base.part(draws.around(base.length * 0.38), draws.around(base.width * 0.3), turn=draws.around(0.3))
+        size, top, paint = draws.uniform(0.5, 1.6), draws.uniform(0.6, 1.7), draws.choice(paints)
+        block = box(_area(size, draws.uniform(0.4, base.width)), 0.3, top, paint, 0.08)
+        mesh += placed(
+            [
+                draws.choice(
+                    (block, block, drum(Rect(), size / 2.5, 0.3, top, paint), barrel(size * 1.6, 0.3, top, paint))
+                )
+            ],
+            spot,
+        )
+    return mesh
+
+
+def pen(draws: Draws) -> Mesh:
+    """A hutch with a fenced run."""
+    run = _area(draws.uniform(3, 5.5), draws.uniform(1.6, 2.6))
+    hutch = run.part(run.length * 0.3, 0, run.length * 0.4, run.width)
+    return [*rim(run, 0, 0.9, 0.1, plain(draws, TIMBERS + WHITES)), box(hutch, 0, 1.3, metal_roof(draws, 0.6))]
 
 
 def tarpaulin(draws: Draws) -> Mesh:
     size = draws.uniform(1.2, 2.6), draws.uniform(0.8, 1.4), draws.uniform(0.6, 1.3)
-    return [lump(size, draws.uniforms((4, 10), 0.85, 1.15), plain(draws, _TARPS, 0.3))]
+    return [lump(size, draws.uniforms((4, 10), 0.85, 1.15), plain(draws, TARPS, 0.3))]
 
 
 def tyres(draws: Draws) -> Mesh:
@@ -298,14 +314,14 @@ def silo(draws: Draws, radius: float = 0.0) -> Mesh:
 def trampoline(draws: Draws) -> Mesh:
     radius = draws.uniform(1.5, 2.2)
     return [
-        drum(Rect(), radius, 0.7, 0.8, plain(draws, _TARPS), 16),
+        drum(Rect(), radius, 0.7, 0.8, plain(draws, TARPS), 16),
         drum(Rect(), radius - 0.3, 0.8, 0.82, plain(draws, DARKS), 16),
     ]
 
 
 def tent(draws: Draws) -> Mesh:
     base = _area(draws.uniform(2.2, 4.5), draws.uniform(1.8, 3.0))
-    return [box(base, 0.2, draws.uniform(1.3, 2.2), plain(draws, (*_TARPS, 0xC07840, 0xB04C44)), base.width * 0.48)]
+    return [box(base, 0.2, draws.uniform(1.3, 2.2), plain(draws, (*TARPS, 0xC07840, 0xB04C44)), base.width * 0.48)]
 
 
 def table(draws: Draws) -> Mesh:
@@ -322,31 +338,25 @@ def planter(draws: Draws) -> Mesh:
     return [*rim(base, 0, 0.5, 0.16, plain(draws, TIMBERS + WHITES)), box(base.grown(-0.15), 0, 0.42, greens)]
 
 
-def lamp_post(draws: Draws) -> Mesh:
-    height, reach, steel = draws.uniform(6, 10), draws.uniform(1.2, 2.6), plain(draws, (0xB4B8B8, 0x707478))
-    arm = box(Rect(reach / 2, 0, 0, reach, 0.09), height - 0.1, height, steel)
-    return [
-        box(_area(0.17, 0.17), 0, height, steel),
-        arm,
-        box(Rect(reach, 0, 0, 0.8, 0.32), height, height + 0.15, steel.toned(1.3)),
-    ]
-
-
-def power_pole(draws: Draws) -> Mesh:
-    wood = plain(draws, TIMBERS)
-    return [box(_area(0.24, 0.24), 0, 9, wood), box(_area(2.3, 0.13), 8.2, 8.35, wood)]
-
-
-def wires(span: Rect, height: float) -> Part:
-    """A cable along each long side of `span`."""
-    starts, ends = np.array([(*corner, height) for corner in span.corners()])[[[0, 3], [1, 2]]]
-    return rods(starts, ends, 0.035, Material(srgb(0x8C8C8C)))
-
-
 # These fill their footprint, so the ground darkens around them as it does around a car.
 BLOCKY = frozenset((container, skip, bins, shed, semitrailer, plant_unit, pallets, hay_stack, trough, planter, cabinet))
 
-GARDEN = (shed, shed, trampoline, table, planter, bins, tarpaulin, boat, trailer, propane_tank, tent, caravan)
+GARDEN = (
+    pen,
+    junk,
+    shed,
+    shed,
+    trampoline,
+    table,
+    planter,
+    bins,
+    tarpaulin,
+    boat,
+    trailer,
+    propane_tank,
+    tent,
+    caravan,
+)
 FARM = (
     trailer,
     trailer,
@@ -356,6 +366,9 @@ FARM = (
     propane_tank,
     junk,
     junk,
+    machinery,
+    machinery,
+    pen,
     shed,
     trough,
     cabinet,
@@ -376,6 +389,7 @@ WORKS = (
     drums,
     pipes,
     junk,
+    machinery,
     plant_unit,
     cabinet,
     trailer,

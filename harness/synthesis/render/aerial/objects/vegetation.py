@@ -86,19 +86,19 @@ def _broadleaf(plant: Plant, season: str, draws: Draws, coarseness: float) -> Me
     elbows = (limbs[nearest] + clumps) / 2 + draws.bells(len(clumps), 3) * radius * 0.05
     mesh = [
         rods(fork * 0, fork, 0.12 + 0.07 * radius, bark),
-        rods(fork.repeat(len(limbs), axis=0), limbs, 0.08 + 0.045 * radius, bark),
-        _slivers(limbs[nearest], elbows * 1.6 - limbs[nearest] * 0.6, 0.16, bark),
-        _slivers(elbows, clumps, 0.11, bark),
+        rods(fork.repeat(len(limbs), axis=0), limbs, 0.03 + 0.05 * radius, bark),
+        _slivers(limbs[nearest], elbows * 1.6 - limbs[nearest] * 0.6, 0.04 + 0.028 * radius, bark),
+        _slivers(elbows, clumps, 0.04 + 0.014 * radius, bark),
     ]
     draws = Draws(plant.seed, "leaves")
     fullness = _LEAF_FULLNESS[season] * (1.0 if season == "summer" else draws.uniform(0.5, 1.4))
     if fullness < 0.55:
-        count = int(20 / coarseness)
+        count = int(28 / coarseness)
         shoots = (clumps - elbows).repeat(count, axis=0)
         starts = elbows.repeat(count, axis=0) + shoots * draws.uniforms((len(shoots), 1), 0.1, 1.1)
         starts += draws.bells(len(shoots), 3) * 0.13
         ends = starts + unit(shoots) * 0.45 + draws.bells(len(shoots), 3) * 0.36
-        mesh.append(_slivers(starts, ends, 0.04 * coarseness, bark.toned(0.8)))
+        mesh.append(_slivers(starts, ends, 0.03 * coarseness, bark))
     if fullness > 0:
         palette = _BLOSSOM if season == "spring" and radius < 3.2 and draws.chance(0.25) else _BROADLEAF_COLOURS[season]
         each = max(2, int(46 * fullness / coarseness**2))

@@ -64,6 +64,8 @@ def canal_side(site: Site) -> None:
 
 
 def _gaps(site: Site) -> None:
+    scatter.awnings(site, site.draws.integer(0, 16))
+    scatter.shade_trees(site, site.draws.integer(0, 8), (2.2, 3.8))
     scatter.clutter(site, site.tile, clutter.ALLEY, 25)
     scatter.trees(site, site.tile, 14, (1.5, 3.0))
 

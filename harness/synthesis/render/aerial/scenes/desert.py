@@ -76,6 +76,7 @@ def oasis(site: Site) -> None:
 
 
 def _wastes(site: Site) -> None:
+    scatter.awnings(site, site.draws.integer(0, 7))
     land.bare_patches(site, 4, 14)
     land.stones(site, site.draws.integer(4, 45))
     scatter.shrubs(site, site.tile, site.draws.integer(4, 40), 0.8)

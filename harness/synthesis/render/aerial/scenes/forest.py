@@ -60,6 +60,7 @@ def firebreak(site: Site) -> None:
 
 def _woods(site: Site) -> None:
     draws = site.draws
+    scatter.shade_trees(site, draws.integer(6, 26), (3.6, 5.6))
     conifers, size = draws.choice((0.1, 0.3, 0.5, 0.85)), draws.uniform(3.8, 5.4)
     for cell in draws.shuffled(site.tile.grown(9).grid(size * 0.8, size * 0.8)):
         scatter.trees(site, cell, 1, (size * 0.6, size), "conifer" if draws.chance(conifers) else "broadleaf")

@@ -72,6 +72,7 @@ def factory_car_park(site: Site) -> None:
 
 
 def _waste_ground(site: Site) -> None:
+    scatter.awnings(site, site.draws.integer(0, 7))
     land.bare_patches(site, 4)
     scatter.clutter(site, site.tile, clutter.WORKS, 12)
     scatter.shrubs(site, site.tile, 20)

@@ -3,7 +3,7 @@
 from ...engine.plane import QUARTER_TURN, Path, Rect
 from .. import materials
 from ..layout import parking, plots, roads, scatter
-from ..layout.occupancy import ROAD
+from ..layout.occupancy import PAVED, ROAD
 from ..layout.site import EVERYWHERE, Layer, Road, Setting, Site
 from ..objects import buildings, clutter
 
@@ -41,7 +41,7 @@ def cul_de_sac(site: Site) -> None:
     bulb = Rect().grown(radius)
     site.paint(bulb.grown(1.6), site.pavement, Layer.PAVEMENT, rounding=99)
     site.paint(bulb, site.asphalt, Layer.ROAD, rounding=99)
-    site.claim_along(Path.arc(Rect(), radius / 2), radius + 2, ROAD)
+    site.claim_along(Path.arc(Rect(), radius / 2), radius + 2, ROAD | PAVED)
     site.offer([frame.sized(6.2, 0) for frame in Path.arc(Rect(), radius - 1.5).every(6.5)], 1.0)
     for turn in (-1.35, 0.0, 1.35):
         plots.home(site, Rect(angle=turn).part(radius + 13.5, 0, 17, 25, -QUARTER_TURN))
@@ -51,7 +51,7 @@ def cul_de_sac(site: Site) -> None:
 def terraces(site: Site) -> None:
     def terrace(site: Site, plot: Rect) -> None:
         row = plot.part(0, -plot.width / 2 + 2.9, plot.length, 5.6)
-        site.paint(row, materials.pavers(site.draws), Layer.DRIVE, ROAD)
+        site.paint(row, materials.pavers(site.draws), Layer.DRIVE, ROAD | PAVED)
         parking.bays(site, row, materials.road_paint(site.draws))
         for unit in plot.part(0, 0.5, plot.length - 2, 10).grid(site.draws.uniform(8, 12), 99):
             site.build(unit, buildings.HOUSE)
@@ -88,6 +88,8 @@ def corner_shop(site: Site) -> None:
 
 
 def _gardens(site: Site) -> None:
+    scatter.awnings(site, 3)
+    scatter.shade_trees(site, site.draws.integer(0, 14), (2.8, 4.6))
     scatter.trees(site, EVERYWHERE, site.draws.integer(8, 40))
     scatter.shrubs(site, site.tile, 25)
 

@@ -87,6 +87,8 @@ def grain_store(site: Site) -> None:
 
 
 def _margins(site: Site) -> None:
+    scatter.awnings(site, 3)
+    scatter.shade_trees(site, site.draws.integer(0, 9))
     land.bare_patches(site, 5)
     scatter.trees(site, EVERYWHERE, site.draws.integer(4, 24))
     scatter.thickets(site, 3, 8, 1.5)

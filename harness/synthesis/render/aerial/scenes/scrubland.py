@@ -54,6 +54,7 @@ def trailer_camp(site: Site) -> None:
 
 def _scrub(site: Site) -> None:
     draws = site.draws
+    scatter.shade_trees(site, draws.integer(0, 6), (2.4, 3.8))
     land.bare_patches(site, 5)
     land.trails(site, 3)
     land.stones(site, draws.integer(8, 40))

@@ -6,7 +6,7 @@ from ..layout import parking, plots, roads, scatter
 from ..layout.occupancy import ROAD
 from ..layout.site import EVERYWHERE, Layer, Road, Setting, Site
 from ..layout.traffic import stand_heavy
-from ..objects import buildings, clutter, heavy
+from ..objects import buildings, clutter, heavy, overhead
 
 
 def _street(site: Site, path: Path, lanes: int, median: float = 0.0) -> Road:
@@ -75,7 +75,7 @@ def housing_estate(site: Site) -> None:
 def tramway(site: Site) -> None:
     for side in (-1, 1):
         roads.railway(site, roads.straight(side * 1.7))
-        site.solids.append(clutter.wires(Rect(0, side * 1.7, 0, EVERYWHERE.length, 0.1), 5.8))
+        site.solids.append(overhead.wires(Rect(0, side * 1.7, 0, EVERYWHERE.length, 0.1), 5.8))
         if site.draws.chance(0.4):
             stand_heavy(site, heavy.tram, Rect(site.draws.around(25), side * 1.7))
     carriageways = [roads.street(site, roads.straight(side * 9.6), 2, 2, 2.5) for side in (-1, 1)]
@@ -83,6 +83,7 @@ def tramway(site: Site) -> None:
 
 
 def _street_life(site: Site) -> None:
+    scatter.shade_trees(site, site.draws.integer(0, 14))
     scatter.clutter(site, site.tile, clutter.STREET, 10, avoid=ROAD)
     scatter.trees(site, site.tile, 8)
 
