@@ -1,0 +1,1 @@
+"""Benchmarks on the Hugging Face Hub. Only this package imports its client."""
