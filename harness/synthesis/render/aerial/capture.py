@@ -88,7 +88,8 @@ class Capture:
     def air(self, weather: str) -> Air:
         air = _AIRS[weather]
         return air._replace(
-            sun_share=air.sun_share * (0.88 + 0.2 * self.clarity), haze=air.haze * (0.3 + 2.2 * (1 - self.clarity) ** 2)
+            sun_share=air.sun_share * (0.88 + 0.2 * self.clarity),
+            haze=air.haze * (0.35 + 1.8 * (1 - self.clarity) ** 2),
         )
 
     def light(self, season: str, weather: str) -> Light:

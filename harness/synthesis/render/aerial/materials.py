@@ -174,9 +174,9 @@ def meadow(draws: Draws) -> Material:
     )
 
 
-def rough(draws: Draws, soils: Palette) -> Material:
+def rough(draws: Draws, soils: Palette, growth: float = 1.0) -> Material:
     """Coarse tussocks and dead stalks, in ragged patches."""
-    ground = soil(draws, soils, draws.uniform(0.2, 0.45)).toned(draws.uniform(0.55, 0.85))
+    ground = soil(draws, soils, growth * draws.uniform(0.2, 0.45)).toned(1 - growth * draws.uniform(0.15, 0.45))
     return ground._replace(
         patch_size=3.0,
         mottle=0.16,

@@ -4,7 +4,7 @@ from ...engine.draws import Draws
 from ...engine.material import Material
 from ...engine.plane import Path, Rect
 from .. import materials
-from ..objects import clutter
+from ..objects import clutter, natural
 from . import scatter
 from .occupancy import FIELD, PLOT, ROAD, WATER, YARD
 from .site import Layer, Site
@@ -51,7 +51,7 @@ def paddock(site: Site, area: Rect) -> None:
     scatter.clutter(
         site,
         area.grown(-1),
-        (*(clutter.cow,) * 6, clutter.trough, clutter.round_bales),
+        (*(natural.cow,) * 6, clutter.trough, clutter.round_bales),
         site.draws.integer(4, 16),
         tidy=False,
     )
@@ -93,7 +93,7 @@ def wash(site: Site, path: Path, width: float) -> None:
     bed = site.dirt.toned(1.15)._replace(role="soil", streaks=0.1)
     site.stroke(path, width, bed, Layer.FIELD, softness=2.0, ragged=0.7, swell=-0.4)
     for frame in path.every(7.0):
-        scatter.clutter(site, frame.sized(7, width * 1.4), (clutter.rock,), 3, tidy=False)
+        scatter.clutter(site, frame.sized(7, width * 1.4), (natural.rock,), 3, tidy=False)
         scatter.shrubs(site, frame.sized(7, width * 1.8), 3, 1.6)
 
 
@@ -104,7 +104,7 @@ def dunes(site: Site) -> None:
     for v in range(-36, 37, 12):
         bends = [(u, v + draws.around(2.5)) for u in range(-45, 46, 15)]
         crest = Path(wind.at(*bend) for bend in bends).shifted(0).shifted(0)
-        site.stroke(crest, draws.uniform(5, 8), sand, Layer.LAND, softness=6.0, swell=draws.uniform(0.7, 1.4))
+        site.stroke(crest, draws.uniform(5, 8), sand, Layer.LAND, softness=6.0, swell=draws.uniform(1.1, 2.0))
 
 
 def bare_patches(site: Site, count: int, size: float = 8.0) -> None:
@@ -112,7 +112,8 @@ def bare_patches(site: Site, count: int, size: float = 8.0) -> None:
         opacity=site.draws.uniform(0.4, 0.9), cover=0.65
     )
     scatter.blotches(site, site.tile, earth, count, size, Layer.LAND)
-    scatter.blotches(site, site.tile, materials.rough(site.draws, site.setting.soils), count, size * 0.7, Layer.LAND)
+    weeds = materials.rough(site.draws, site.setting.soils, site.setting.weeds)
+    scatter.blotches(site, site.tile, weeds, count, size * 0.7, Layer.LAND)
 
 
 def trails(site: Site, count: int) -> None:
@@ -131,4 +132,4 @@ def trails(site: Site, count: int) -> None:
 
 
 def stones(site: Site, count: int, area: Rect | None = None) -> None:
-    scatter.clutter(site, area or site.tile, (clutter.rock,), count, tidy=False, avoid=ROAD | YARD | FIELD)
+    scatter.clutter(site, area or site.tile, (natural.rock,), count, tidy=False, avoid=ROAD | YARD | FIELD)

@@ -210,7 +210,7 @@ def _verge_parking(site: Site, path: Path, offset: float, weight: float) -> None
 
 def _rough_verges(site: Site, path: Path, edge: float) -> None:
     """The ditch and the weeds that run-off leaves along a road."""
-    draws, weeds = site.draws, materials.rough(site.draws, site.setting.soils)
+    draws, weeds = site.draws, materials.rough(site.draws, site.setting.soils, site.setting.weeds)
     for side in (-1, 1):
         width = draws.uniform(0.8, 2.4)
         line = path.shifted(side * (edge + width / 2 + draws.uniform(0.0, 0.8)))

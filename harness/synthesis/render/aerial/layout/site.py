@@ -70,6 +70,7 @@ class Setting(NamedTuple):
     plans: Sequence[Callable[["Site"], None]]
     wilderness: Callable[["Site"], None]  # fills whatever the plan leaves empty
     soils: materials.Palette = materials.TRACK_SOILS
+    weeds: float = 1.0  # how thickly they grow on untended ground
 
 
 class Site:

@@ -4,7 +4,7 @@ from ...engine.plane import Path, Rect
 from .. import materials
 from ..layout import land, parking, plots, roads, scatter
 from ..layout.site import EVERYWHERE, Road, Setting, Site
-from ..objects import clutter
+from ..objects import clutter, natural
 
 
 def _lane(site: Site, path: Path) -> Road:
@@ -45,7 +45,7 @@ def high_street(site: Site) -> None:
 def market_square(site: Site) -> None:
     square = Rect(0, 0, 0, site.draws.uniform(20, 28), site.draws.uniform(15, 21))
     parking.yard(site, square, site.pavement)
-    scatter.clutter(site, square, (clutter.tent, clutter.tent, clutter.person, clutter.pallets), 14)
+    scatter.clutter(site, square, (clutter.tent, clutter.tent, natural.person, clutter.pallets), 14)
     _fill(site, _lane(site, roads.straight(-square.width / 2 - 3)))
 
 

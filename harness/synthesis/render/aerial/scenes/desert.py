@@ -91,4 +91,5 @@ SETTING = Setting(
     (desert_highway, dune_camp, walled_village, well_pad, roadhouse, wadi, open_sand, oasis),
     _wastes,
     materials.SANDS,
+    weeds=0.2,
 )

@@ -5,7 +5,7 @@ from .. import materials
 from ..layout import land, parking, plots, roads, scatter
 from ..layout.occupancy import FIELD
 from ..layout.site import Layer, Road, Setting, Site
-from ..objects import clutter
+from ..objects import clutter, natural
 
 
 def _clearing(site: Site, road: Road, length: float, depth: float) -> Rect:
@@ -22,13 +22,13 @@ def trailhead(site: Site) -> None:
     road = roads.country_road(site, roads.winding(site, 3, -10))
     area = _clearing(site, road, 26, site.draws.uniform(9, 17))
     parking.yard(site, area)
-    scatter.clutter(site, area.grown(2), (clutter.table, clutter.shed, clutter.bins, clutter.rock), 5)
+    scatter.clutter(site, area.grown(2), (clutter.table, clutter.shed, clutter.bins, natural.rock), 5)
 
 
 def log_landing(site: Site) -> None:
     road = roads.track(site, roads.winding(site, 4, -10), 5.0)
     plots.depot(
-        site, _clearing(site, road, 30, 20), (clutter.logs, clutter.logs, clutter.logs, clutter.heap, clutter.trailer)
+        site, _clearing(site, road, 30, 20), (clutter.logs, clutter.logs, clutter.logs, natural.heap, clutter.trailer)
     )
 
 

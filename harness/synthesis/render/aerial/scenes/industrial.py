@@ -5,7 +5,7 @@ from .. import materials
 from ..layout import land, parking, plots, roads, scatter
 from ..layout.site import EVERYWHERE, Setting, Site
 from ..layout.traffic import stand_heavy
-from ..objects import buildings, clutter, heavy
+from ..objects import buildings, clutter, heavy, natural
 
 
 def trading_estate(site: Site) -> None:
@@ -45,7 +45,7 @@ def tank_farm(site: Site) -> None:
 
 
 def scrapyard(site: Site) -> None:
-    stock = (clutter.junk, clutter.junk, clutter.tyres, clutter.heap, clutter.caravan, *clutter.WORKS)
+    stock = (clutter.junk, clutter.junk, clutter.tyres, natural.heap, clutter.caravan, *clutter.WORKS)
     plot = Rect(0, -4, 0, site.draws.uniform(36, 50), site.draws.uniform(28, 36))
     site.build(plot.part(site.draws.around(10), plot.width / 2 + 7, 28, 16), buildings.BARN)
     plots.depot(site, plot, stock)

@@ -6,7 +6,7 @@ from ..layout import land, parking, plots, roads, scatter
 from ..layout.occupancy import FIELD
 from ..layout.site import Layer, Road, Setting, Site
 from ..layout.traffic import stand_heavy
-from ..objects import clutter, heavy
+from ..objects import clutter, heavy, natural
 
 
 def _big_fields(site: Site, road: Road, sides: tuple[int, ...] = (-1, 1)) -> None:
@@ -77,14 +77,22 @@ def pasture(site: Site) -> None:
     road = roads.track(site, roads.winding(site, 6), 3.2)
     _pull_in(site, road)
     land.pond(site, plots.beside(road, site.draws.around(14), -1, site.draws.uniform(9, 16), 8, 6))
-    scatter.clutter(site, site.tile, (*(clutter.cow,) * 7, clutter.trough), site.draws.integer(8, 28), tidy=False)
+    scatter.clutter(site, site.tile, (*(natural.cow,) * 7, clutter.trough), site.draws.integer(8, 28), tidy=False)
 
 
 def _grassland(site: Site) -> None:
     land.bare_patches(site, 3)
     land.trails(site, 2)
     scatter.shrubs(site, site.tile, 12, 0.9)
-    scatter.clutter(site, site.tile, (*clutter.FARM, clutter.rock), site.draws.integer(0, 5), tidy=False)
+    strays = (
+        clutter.round_bales,
+        clutter.hay_stack,
+        clutter.implement,
+        clutter.machinery,
+        clutter.trailer,
+        natural.rock,
+    )
+    scatter.clutter(site, site.tile, strays, site.draws.integer(0, 5), tidy=False)
 
 
 SETTING = Setting(

@@ -3,14 +3,14 @@
 from .. import materials
 from ..layout import land, parking, plots, roads, scatter
 from ..layout.site import Setting, Site
-from ..objects import clutter
+from ..objects import clutter, natural
 
 
 def lay_by(site: Site) -> None:
     road = roads.country_road(site, roads.winding(site, 6, -5))
     area = plots.beside(road, site.draws.around(8), 1, site.draws.uniform(20, 32), site.draws.uniform(6, 10), -1.5)
     parking.yard(site, area)
-    scatter.clutter(site, area.grown(2), (clutter.rock, clutter.bins, clutter.table), 5)
+    scatter.clutter(site, area.grown(2), (natural.rock, clutter.bins, clutter.table), 5)
 
 
 def forked_tracks(site: Site) -> None:
@@ -27,7 +27,7 @@ def smallholding(site: Site) -> None:
 def gravel_pit(site: Site) -> None:
     road = roads.track(site, roads.winding(site, 3, -15), 5.5)
     pit = plots.beside(road, 0, 1, site.draws.uniform(26, 36), site.draws.uniform(18, 25))
-    plots.depot(site, pit, (clutter.heap, clutter.heap, clutter.rock, clutter.rock, clutter.skip, clutter.container))
+    plots.depot(site, pit, (natural.heap, natural.heap, natural.rock, natural.rock, clutter.skip, clutter.container))
 
 
 def dry_creek(site: Site) -> None:
