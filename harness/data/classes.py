@@ -23,7 +23,10 @@ _PLACEHOLDER = re.compile(r"(label|class)? ?\d+|item|object")
 def plain(name: str) -> str:
     """A class name without letter case, punctuation or plural."""
     words = re.sub(r"[\W_]+", " ", name.casefold()).strip()
-    return words.removesuffix("s") if len(words) > 3 else words
+    for plural, singular in ("buses", "bus"), ("bus", "bus"), ("ies", "y"), ("s", ""):
+        if words.endswith(plural) and len(words) > 2:
+            return words.removesuffix(plural) + singular
+    return words
 
 
 def class_by_name(name: str, classes: Sequence[str]) -> int | None:

@@ -1,7 +1,8 @@
 """What an adapter is given and what it must offer."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
@@ -19,6 +20,7 @@ LEAST_SCORE = 0.001
 MOST_BOXES = 300
 NMS_IOU = 0.7
 PADDING_GREY = 114
+LEAST_TILE = 32
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Detector(Protocol):
     info: ModelInfo
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
-        """Boxes for RGB images of one size. Classes that are not `wanted` may be left out."""
+        """Boxes for each RGB image. Classes that are not `wanted` may be left out."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,13 @@ class Request:
         return path
 
 
+def batches_of_one_size(images: Sequence[Pixels], most: int | None = None) -> Iterator[list[Pixels]]:
+    """The images in order. A batch of mixed sizes would be padded, and the padding would change the predictions."""
+    for _, alike in itertools.groupby(images, key=lambda image: image.shape):
+        while batch := list(itertools.islice(alike, most)):
+            yield batch
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError("must be a whole number above 0")
@@ -114,6 +123,12 @@ def fraction(text: str) -> float:
     if not 0 <= float(text) <= 1:
         raise ValueError("must be between 0 and 1")
     return float(text)
+
+
+def yes_or_no(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError("must be true or false")
+    return text.lower() == "true"
 
 
 def name_list(text: str) -> list[str]:

@@ -3,11 +3,9 @@
 import ast
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from harness.data.geometry import to_xywh, to_xyxy
@@ -21,17 +19,20 @@ from harness.models.detector import (
     Found,
     ModelInfo,
     Request,
+    batches_of_one_size,
     files_sha256,
     fraction,
     name_list,
     positive,
 )
 from harness.models.letterbox import Letterbox, Size
+from harness.models.onnx_session import LIBRARIES, onnx_device, open_session, weight_files
 from harness.models.suppression import suppress
 
 Output = NDArray[np.floating]
 
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
+_PROBE_PX = 64
 _OTHER_WAYS = "Run it with ultralytics:FILE.pt, or wrap it in a python: model."
 
 
@@ -42,11 +43,11 @@ class OnnxDetector:
         self._least_score = request.arg("conf", fraction, LEAST_SCORE)
         self._iou = request.arg("iou", fraction, NMS_IOU)
         self._most = request.arg("max_det", positive, MOST_BOXES)
-        provider, device = _provider(request.device)
+        device = onnx_device(request.device)
         # On a CPU, an image for each core is faster than all cores on one image.
         workers = min(usable_cores(), request.batch_size) if device == "cpu" else 1
         self._pool = ThreadPoolExecutor(workers)
-        self._session = _session(self._path, provider, usable_cores() // workers)
+        self._session = open_session(self._path, device, usable_cores() // workers)
         self._metadata = self._session.get_modelmeta().custom_metadata_map
         if self._metadata.get("task", "detect") != "detect" or "RTDETR" in self._metadata.get("head", ""):
             raise InputError(f"{self._path}: only exports of YOLO's plain detect task are read. {_OTHER_WAYS}")
@@ -63,20 +64,22 @@ class OnnxDetector:
         self._frame = self._input_size(request, width, height)
         self._resizes = self._stride is None or self._literal("resize", True)
 
-        probe = self._run([np.zeros((64, 64, 3), np.uint8)])[0][0]
+        probe = self._run([np.zeros((_PROBE_PX, _PROBE_PX, 3), np.uint8)])[0][0]
         self._classes = request.arg("classes", name_list, self._stored_classes())
         self._needs_nms = self._is_raw(probe)
         self._classes = self._classes or [str(index) for index in range(len(probe) - 4 if self._needs_nms else 1)]
-        rows = self._session.get_outputs()[0].shape[1]
-        cap = rows if not self._needs_nms and isinstance(rows, int) else self._most
-        self.info = ModelInfo(self._classes, files_sha256([self._path]), device, ("onnxruntime",), self._frame, cap=cap)
+        if not self._needs_nms:
+            self._most = self._finished_cap(request, probe)
+        weights = files_sha256(weight_files(self._path))
+        self.info = ModelInfo(self._classes, weights, device, LIBRARIES, self._frame, cap=self._most)
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
-        def detect_chunk(start: int) -> list[Found]:
-            outputs, letterbox = self._run(images[start : start + self._chunk])
+        def detect_chunk(chunk: list[Pixels]) -> list[Found]:
+            outputs, letterbox = self._run(chunk)
             return [self._decode(output, letterbox, wanted) for output in outputs]
 
-        return [found for chunk in self._pool.map(detect_chunk, range(0, len(images), self._chunk)) for found in chunk]
+        chunks = self._pool.map(detect_chunk, batches_of_one_size(images, self._chunk))
+        return [found for chunk in chunks for found in chunk]
 
     def _run(self, images: Sequence[Pixels]) -> tuple[Output, Letterbox]:
         size = images[0].shape[1], images[0].shape[0]
@@ -93,14 +96,14 @@ class OnnxDetector:
             raise InputError(
                 f"{self._path}: failed on input {batch.shape}: {error} Check --model-arg imgsz."
             ) from error
-        if output.ndim != 3:
+        if output.ndim != 3 or len(output) != len(batch):
             raise self._unknown_layout(output.shape)
         return output[: len(images)], letterbox
 
     def _is_raw(self, output: Output) -> bool:
         """Raw output is (4 + classes, anchors) and needs NMS; finished output is (boxes, 6)."""
         rows, columns = output.shape
-        finished = self._literal("end2end", False) or self._literal("args", {}).get("nms")
+        finished = self._marked_finished()
         fits_raw = rows == 4 + len(self._classes) if self._classes else 4 < rows < columns
         if columns == 6 and (finished or not fits_raw):
             return False
@@ -108,9 +111,21 @@ class OnnxDetector:
             return True
         raise self._unknown_layout((1, *output.shape))
 
+    def _finished_cap(self, request: Request, probe: Output) -> int:
+        """The rows of a finished output are a cap that was fixed on export, unless there is one for each object."""
+        if "iou" in request.args:
+            raise InputError(f"{self._path}: removes duplicates itself. Leave out --model-arg iou.")
+        declared = self._session.get_outputs()[0].shape[1:2] == [len(probe)]
+        if len(probe) and (declared or self._marked_finished()):
+            return min(len(probe), request.arg("max_det", positive, len(probe)))
+        return self._most
+
+    def _marked_finished(self) -> bool:
+        return bool(self._literal("end2end", False) or self._literal("args", {}).get("nms"))
+
     def _decode(self, output: Output, letterbox: Letterbox, wanted: Sequence[int]) -> Found:
-        if np.isnan(output).any():
-            raise InputError(f"{self._path}: its output holds NaN. Check the weights, or export in full precision.")
+        if not np.isfinite(output).all():
+            raise InputError(f"{self._path}: its output is not finite. Check the weights, or export in full precision.")
         if self._needs_nms:
             anchors = output[:, output[4:].max(axis=0) > self._least_score].astype(np.float64)
             found = Found(to_xywh(anchors[:4].T, "cxcywh"), anchors[4:].max(axis=0), anchors[4:].argmax(axis=0))
@@ -118,6 +133,7 @@ class OnnxDetector:
             corners, scores, classes = to_xyxy(found.boxes), found.scores, found.classes
         else:
             rows = output[output[:, 4] > self._least_score].astype(np.float64)
+            rows = rows[np.argsort(-rows[:, 4], kind="stable")[: self._most]]
             corners, scores, classes = rows[:, :4], rows[:, 4], rows[:, 5].astype(np.int64)
             if (classes != rows[:, 5]).any():  # YOLOv5 has a class's probability here
                 raise self._unknown_layout((1, *output.shape))
@@ -157,23 +173,3 @@ class OnnxDetector:
 
 def load(request: Request) -> OnnxDetector:
     return OnnxDetector(request)
-
-
-def _provider(device: str) -> tuple[Any, str]:
-    has_cuda = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
-    kind, _, index = device.partition(":")
-    if device == "cpu" or (device == "auto" and not has_cuda):
-        return "CPUExecutionProvider", "cpu"
-    if kind in ("auto", "cuda") and has_cuda and (index or "0").isdecimal():
-        return ("CUDAExecutionProvider", {"device_id": int(index or 0)}), f"cuda:{index or 0}"
-    raise InputError(f"--device {device}: ONNX models run on cpu, or on cuda:N once onnxruntime-gpu is installed.")
-
-
-def _session(path: Path, provider: Any, threads: int) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    try:
-        return onnxruntime.InferenceSession(str(path), options, providers=[provider])
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        raise InputError(f"{path}: is not a whole ONNX model ({error}). Export or copy it again.") from error

@@ -1,5 +1,6 @@
 """`python:MODULE_OR_FILE:NAME`: any function or class that turns an RGB array into boxes."""
 
+import ast
 import contextlib
 import hashlib
 import importlib
@@ -8,6 +9,7 @@ import inspect
 import json
 import os
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,7 +20,7 @@ import numpy as np
 from harness.data.classes import class_by_name
 from harness.data.records import Pixels
 from harness.errors import InputError, listing
-from harness.models.detector import Found, ModelInfo, Request, files_sha256
+from harness.models.detector import LEAST_TILE, Found, ModelInfo, Request, batches_of_one_size, files_sha256
 
 _SHAPES = (
     "Return rows of x1, y1, x2, y2, score and, with several classes, the class; "
@@ -30,9 +32,9 @@ class PythonDetector:
     def __init__(self, model: Any, request: Request) -> None:
         self._name = f"python:{request.target}"
         self._options = {key: _typed(value) for key, value in request.args.items()}
-        if not callable(model):
+        if not callable(model) and not hasattr(model, "predict_batch"):
             raise InputError(f"{self._name}: is not a function or a class. {_SHAPES}")
-        with contextlib.suppress(ValueError):  # built-in callables have no signature
+        with contextlib.suppress(ValueError, TypeError):  # not everything has a signature
             if request.device != "auto" and "device" in inspect.signature(model).parameters:
                 self._options["device"] = request.device
         if inspect.isclass(model):
@@ -40,24 +42,35 @@ class PythonDetector:
                 model, self._options = model(**self._options), {}
         self._model = model
         declared = getattr(model, "classes", None)
-        if isinstance(declared, Mapping):
+        if isinstance(declared, Mapping) and declared and all(isinstance(key, int) for key in declared):
             declared = [declared.get(index, str(index)) for index in range(max(declared) + 1)]
-        tile = getattr(model, "tile", None)
+        if declared is not None and not (isinstance(declared, list | tuple | np.ndarray) and len(declared)):
+            raise InputError(f"{self._name}: its `classes` is {declared!r}. Make it a list of names.")
+        tile = self._count("tile", LEAST_TILE)
         self._declares_classes = declared is not None
         self.info = ModelInfo(
             [str(name) for name in (request.data_classes if declared is None else declared)],
             _fingerprint(model, request),
             request.device,
-            tile=None if tile is None else (int(tile), int(tile)),
-            cap=getattr(model, "max_det", None),
+            tile=None if tile is None else (tile, tile),
+            cap=self._count("max_det", 1),
             hash_is_complete=False,
         )
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
+        return [found for batch in batches_of_one_size(images) for found in self._detect(batch)]
+
+    def _count(self, attribute: str, least: int) -> int | None:
+        value = getattr(self._model, attribute, None)
+        if value is not None and not (isinstance(value, int | np.integer) and value >= least):
+            raise InputError(f"{self._name}: its `{attribute}` is {value!r}. Make it a whole number from {least} up.")
+        return None if value is None else int(value)
+
+    def _detect(self, images: list[Pixels]) -> list[Found]:
         images = [image.copy() for image in images]  # tiles share their pixels, and a model may draw on its input
         with _blamed_on(self._name):
             if hasattr(self._model, "predict_batch"):
-                replies = list(self._model.predict_batch(images))
+                replies = list(self._model.predict_batch(images, **self._options))
             else:
                 replies = [self._model(image, **self._options) for image in images]
         if len(replies) != len(images):
@@ -83,7 +96,7 @@ class PythonDetector:
             if scores and len(self.info.classes) > 1:
                 raise ValueError(f"it names no class, and there are {len(self.info.classes)}")
             labels = [0] * len(scores)
-        if scores and (np.shape(corners), np.shape(scores)) != ((len(labels), 4), (len(labels),)):
+        if (scores or corners) and (np.shape(corners), np.shape(scores)) != ((len(labels), 4), (len(labels),)):
             raise ValueError(f"boxes {np.shape(corners)}, scores {np.shape(scores)} and {len(labels)} labels")
         index = {label: self._class(label) for label in set(labels)}
         return Found.from_corners(corners, scores, [index[label] for label in labels])
@@ -136,33 +149,37 @@ def _from_name(name: str) -> Any:
 
 @contextlib.contextmanager
 def _blamed_on(name: str) -> Iterator[None]:
-    """Report a failure of the user's code by its last line, without a traceback through the harness."""
+    """Report a failure by the last line of the user's own code, without a traceback through the harness."""
     try:
         yield
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        ours = frame.filename == __file__ or frame.filename.startswith("<")
-        place = "" if ours else f" at {frame.filename}, line {frame.lineno}"
+    except (Exception, SystemExit) as error:
+        others = (__file__, contextlib.__file__, "<", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(others)]
+        place = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
         raise InputError(f"{name}: raised {type(error).__name__}{place}: {error}. Fix it and run again.") from error
 
 
 def _fingerprint(model: Any, request: Request) -> str:
-    """Covers the model's source file, files named by its options or its `weights`, and a torch model's tensors."""
+    """Covers the model's source, files named by its options or its `weights`, and a torch model's tensors."""
     module = sys.modules.get(getattr(model, "__module__", ""))
     named = [getattr(module, "__file__", None), getattr(model, "weights", None), *request.args.values()]
-    digest = files_sha256(Path(name) for name in named if isinstance(name, str | Path) and os.path.isfile(name))  # noqa: PTH113
-    if not hasattr(model, "state_dict"):
-        return digest
-    from harness.models.torch_tools import tensors_sha256
+    paths = (Path(name) for name in named if isinstance(name, str | Path))
+    parts = [files_sha256(filter(os.path.isfile, paths))]
+    with contextlib.suppress(OSError, TypeError):  # a notebook's function has source but no file
+        parts.append(inspect.getsource(model))
+    if hasattr(model, "state_dict"):
+        from harness.models.torch_tools import tensors_sha256
 
-    return hashlib.sha256((digest + tensors_sha256(model.state_dict())).encode()).hexdigest()
+        parts.append(tensors_sha256(model.state_dict()))
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
 def _typed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
+    """JSON, or Python's spelling, in which the API passes False and None; else the text itself."""
+    for parse in (json.loads, ast.literal_eval):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError):
+            return parse(text)
+    return text
 
 
 def _listed(values: Any) -> list[Any]:

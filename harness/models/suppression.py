@@ -3,7 +3,7 @@
 import numpy as np
 
 from harness.data.geometry import iou
-from harness.data.records import Ints
+from harness.data.records import Flags, Ints
 from harness.models.detector import Found
 
 _BLOCK = 256
@@ -16,7 +16,7 @@ def suppress(found: Found, most_overlap: float, most: int | None = None, source:
     """
     source = np.arange(len(found)) if source is None else source
 
-    def clashes(rows: Ints, columns: Ints) -> np.ndarray:
+    def clashes(rows: Ints, columns: Ints) -> Flags:
         close = iou(found.boxes[rows, None], found.boxes[None, columns]) > most_overlap
         rivals = (found.classes[rows, None] == found.classes[columns]) & (source[rows, None] != source[columns])
         return np.asarray(close & rivals)

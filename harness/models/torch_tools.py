@@ -13,7 +13,7 @@ def torch_device(name: str) -> str:
         return "cuda:0" if torch.cuda.is_available() else "cpu"
     try:
         return str(torch.zeros(1, device=f"cuda:{name}" if name.isdecimal() else name).device)
-    except (RuntimeError, AssertionError) as error:
+    except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"--device {name}: torch cannot use it ({reason}). Try --device cpu.") from error
 

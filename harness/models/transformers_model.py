@@ -1,5 +1,7 @@
 """`hf:ID[@REV]`: transformers detectors, with fixed classes or zero-shot."""
 
+import hashlib
+import inspect
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,17 @@ import numpy as np
 
 from harness.data.records import Pixels
 from harness.errors import InputError, listing, needs_extra
-from harness.models.detector import LEAST_SCORE, MOST_BOXES, Found, ModelInfo, Request, fraction, name_list, positive
+from harness.models.detector import (
+    LEAST_SCORE,
+    MOST_BOXES,
+    Found,
+    ModelInfo,
+    Request,
+    batches_of_one_size,
+    fraction,
+    name_list,
+    positive,
+)
 
 with needs_extra("hf"):
     import torch
@@ -16,11 +28,10 @@ with needs_extra("hf"):
 
     from harness.models.torch_tools import tensors_sha256, torch_device
 
-_PIXELS_AT_ONCE_ON_CPU = 1 << 20  # larger batches are no faster there, and attention needs gigabytes
-
 
 class TransformersDetector:
     def __init__(self, request: Request) -> None:
+        self._name = f"hf:{request.target}"
         self._model, self._processor, self._zero_shot = _pretrained(request.target)
         request.allow("conf", "max_det", *(["classes"] if self._zero_shot else []))
         self._least_score = request.arg("conf", fraction, LEAST_SCORE)
@@ -31,55 +42,64 @@ class TransformersDetector:
         else:
             classes = [config.id2label.get(index, str(index)) for index in range(max(config.id2label) + 1)]
 
-        size = getattr(self._processor, "image_processor", self._processor).size
-        fixed = size.get("height") is not None
-        longest = size.get("longest_edge") or size.get("max_width") or size.get("shortest_edge")
+        image_processor = getattr(self._processor, "image_processor", self._processor)
+        size = image_processor.size
         self._options = {"do_resize": False} if request.keep_scale and size.get("shortest_edge") else {}
-        weights = tensors_sha256(self._model.state_dict())
+        if self._zero_shot:
+            self._post_process = self._processor.post_process_grounded_object_detection
+        else:
+            self._post_process = self._processor.post_process_object_detection
+        # Deformable DETR and its kin score every pair of query and class, and keep 100 unless told otherwise.
+        self._top_k = {"top_k": self._most} if "top_k" in inspect.signature(self._post_process).parameters else {}
+        queries = getattr(config, "num_queries", None) or getattr(config, "num_detection_tokens", None)
+        weights = tensors_sha256(self._model.state_dict()) + image_processor.to_json_string()
         device = torch_device(request.device)
         self._model.to(device).eval()
         self.info = ModelInfo(
             classes,
-            weights,
+            hashlib.sha256(weights.encode()).hexdigest(),
             device,
             ("transformers", "torch"),
-            (size["width"], size["height"]) if fixed else (longest, size.get("max_height") or longest),
-            stretches=fixed,
-            cap=min(self._most, getattr(config, "num_queries", None) or self._most),
+            _tile(size),
+            stretches=size.get("height") is not None,
+            cap=min(self._most, queries) if queries and not self._top_k else self._most,
         )
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
-        pixels = images[0].shape[0] * images[0].shape[1]
-        chunk = max(1, _PIXELS_AT_ONCE_ON_CPU // pixels) if self.info.device == "cpu" else len(images)
-        return [found for at in range(0, len(images), chunk) for found in self._detect(images[at : at + chunk])]
+        # On a CPU a batch is no faster, and attention over it can need gigabytes.
+        batches = batches_of_one_size(images, 1 if self.info.device == "cpu" else None)
+        return [found for batch in batches for found in self._detect(batch)]
 
     def _detect(self, images: Sequence[Pixels]) -> list[Found]:
-        prompts = [list(self.info.classes) for _ in images]
+        # A full stop separates Grounding DINO's phrases.
+        prompts = [[name.replace(".", " ") for name in self.info.classes] for _ in images]
         text = {"text": prompts} if self._zero_shot else {}
         inputs = self._processor(
             images=list(images), return_tensors="pt", input_data_format="channels_last", **text, **self._options
         ).to(self._model.device)
         with torch.inference_mode():
             outputs = self._model(**inputs)
+        # A NaN score fails every threshold, and would pass for an image with nothing in it.
+        if any(outputs[key].isnan().any() for key in ("logits", "decoder_class_logits") if key in outputs):
+            raise InputError(f"{self._name}: its output is not finite. Check the weights.")
         # Every box is asked for, so that rows still line up with the model's queries.
-        shared = {"threshold": -1.0, "target_sizes": [image.shape[:2] for image in images]}
-        if not self._zero_shot:
-            results = self._processor.post_process_object_detection(outputs, **shared)
-        else:
-            results = self._processor.post_process_grounded_object_detection(outputs, text_labels=prompts, **shared)
-            if "grounding-dino" in self._model.config.model_type:
-                for result, tokens, logits in zip(results, inputs["input_ids"], outputs.logits, strict=True):
-                    result["labels"] = self._class_of_best_token(tokens, logits)
+        sizes = [image.shape[:2] for image in images]
+        results = self._post_process(outputs, threshold=-1.0, target_sizes=sizes, **self._top_k)
+        if "grounding-dino" in self._model.config.model_type:
+            for result, tokens, logits in zip(results, inputs["input_ids"], outputs.logits, strict=True):
+                result["labels"] = self._class_of_best_token(tokens, logits)
         return [self._found(result) for result in results]
 
     def _class_of_best_token(self, tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         """Grounding DINO scores the tokens of "car. bus.", and its own labels are loose words from all over it."""
         is_stop = tokens == self._processor.tokenizer.convert_tokens_to_ids(".")
         phrase = (is_stop.cumsum(0) - is_stop.long()).clamp(max=len(self.info.classes) - 1)
-        return phrase[logits[:, : len(tokens)].argmax(-1)]
+        classes: torch.Tensor = phrase[logits[:, : len(tokens)].argmax(-1)]
+        return classes
 
     def _found(self, result: Any) -> Found:
-        columns = (dict.get(result, key).float().cpu().numpy() for key in ("boxes", "scores", "labels"))
+        plain = dict(result.items())  # Grounding DINO's kind of dict warns about "labels"
+        columns = (plain[key].float().cpu().numpy() for key in ("boxes", "scores", "labels"))
         found = Found.from_corners(*columns)
         found = found.take(found.scores > self._least_score)
         return found.take(np.argsort(-found.scores, kind="stable")[: self._most])
@@ -87,6 +107,14 @@ class TransformersDetector:
 
 def load(request: Request) -> TransformersDetector:
     return TransformersDetector(request)
+
+
+def _tile(size: Any) -> tuple[int, int] | None:
+    """The largest image that the processor does not shrink, whichever way it states its size."""
+    for width, height in ("width", "height"), ("max_width", "max_height"), ("shortest_edge", "shortest_edge"):
+        if size.get(width) and size.get(height):
+            return size[width], size[height]
+    return None
 
 
 def _pretrained(target: str) -> tuple[Any, Any, bool]:
@@ -104,6 +132,9 @@ def _pretrained(target: str) -> tuple[Any, Any, bool]:
         model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **source)
         processor = transformers.AutoProcessor if zero_shot else transformers.AutoImageProcessor
         loaded = model, processor.from_pretrained(name, **source), zero_shot
+    except ImportError as error:
+        reason = " ".join(str(error).split()).partition(". ")[0]
+        raise InputError(f'hf:{target}: {reason}. Install it; timm comes with: pip install ".[hf]"') from error
     except Exception as error:  # the Hub, safetensors and transformers each raise their own
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
