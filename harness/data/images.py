@@ -1,13 +1,25 @@
 """Image files as upright 8-bit RGB pixels."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from harness.data.records import Pixels
 from harness.errors import InputError
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""By EXIF orientation. Pillow's `exif_transpose` also rewrites the other tags, and fails on cameras' odd ones."""
 
 
 def read_image(path: Path) -> Pixels:
@@ -26,13 +38,15 @@ def decode_image(content: bytes, path: Path) -> Pixels:
     try:
         image = Image.open(io.BytesIO(content))
         # Pillow would clip deep pixels to white, or keep only their dark high byte.
-        deep = image.mode.startswith(("I", "F")) or any(";16" in str(tile.args) for tile in image.tile)
-        ImageOps.exif_transpose(image, in_place=True)
-        pixels = np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        deep = image.mode.startswith(("I", "F")) or any(re.search(";16[BLN]", str(tile.args)) for tile in image.tile)
+        image.load()  # turns a TIFF upright, and drops its tag
+        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        upright = image if turn is None else image.transpose(turn)
+        pixels = np.array(upright if upright.mode == "RGB" else upright.convert("RGB"))
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: {error} Cut it into smaller images.") from error
-    except (OSError, SyntaxError, ValueError) as error:
-        cause = "not an image" if isinstance(error, Image.UnidentifiedImageError) else error
+    except Exception as error:  # each of Pillow's decoders fails in its own way
+        cause = "not an image" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{path}: cannot be read ({cause}). Replace it, or take it out of the labels.") from error
     if deep:
         raise InputError(f"{path}: has more than 8 bits a channel. Stretch it to 8-bit RGB first.")

@@ -16,7 +16,8 @@ from harness.runs.inference import Answer
 from harness.runs.record import FORMAT_VERSION, RunRecord
 from harness.runs.table import read_answers, write_answers
 
-_NOT_A_RUN = "This is not a run that `harness eval` wrote."
+_PART_DIGITS = 8
+_DAMAGED_RECORD = "If it cannot be restored, make the run again with `harness eval --overwrite`."
 
 
 class _Versioned(msgspec.Struct):
@@ -46,28 +47,39 @@ class RunFolder:
     def record(self) -> RunRecord:
         if not self.record_file.is_file():
             raise InputError(f"{self.path}: has no run.json. Pass a folder that `harness eval` wrote, or a file.")
-        version = read_json(self.record_file, _Versioned, _NOT_A_RUN).format_version
-        if version > FORMAT_VERSION:
-            raise InputError(f"{self.record_file}: has format version {version}. Upgrade the harness to open it.")
-        return read_json(self.record_file, RunRecord, _NOT_A_RUN)
+        try:
+            stated: _Versioned = read_json(self.record_file, _Versioned, "")
+            if (version := stated.format_version) <= FORMAT_VERSION:
+                return read_json(self.record_file, RunRecord, "")
+        except InputError as error:
+            raise InputError(f"{str(error).strip()} {_DAMAGED_RECORD}") from error
+        raise InputError(f"{self.record_file}: has format version {version}. Upgrade the harness to open it.")
 
     def save_record(self, record: RunRecord) -> None:
         write_whole(self.record_file, msgspec.json.format(msgspec.json.encode(record), indent=2) + b"\n")
 
     def dataset(self, record: RunRecord) -> Dataset:
-        data = coco.read_labels(self.labels_file, record.data.rules)
+        try:
+            data = coco.read_labels(self.labels_file, record.data.rules)
+        except InputError as error:
+            raise InputError(f"{error} Repeating the run's `harness eval` command writes it again.") from error
         return replace(data, name=record.data.name, notes=record.data.notes)
 
     def answers(self, classes: Sequence[str]) -> dict[str, Answer]:
         """Every image answered so far, by file name."""
-        files = [*self.path.glob(self.predictions_file.name), *sorted(self._parts.glob("*.parquet"))]
-        return {answer.file: answer for file in files for answer in read_answers(file, classes)}
+        return {answer.file: answer for file in self.answer_files() for answer in read_answers(file, classes)}
+
+    def answer_files(self) -> list[Path]:
+        """Oldest first, so that a later answer for an image replaces an earlier one."""
+        return [*self.path.glob(self.predictions_file.name), *self._part_files()]
+
+    def _part_files(self) -> list[Path]:
+        return sorted(self._parts.glob(f"{'[0-9]' * _PART_DIGITS}.parquet"))
 
     def add_part(self, answers: Sequence[Answer], classes: Sequence[str]) -> None:
-        """Parts sort by age, so that a later answer for an image replaces an earlier one."""
         if answers:
-            number = len(list(self._parts.glob("*.parquet")))
-            write_answers(self._parts / f"{number:08d}.parquet", answers, classes)
+            number = max((int(part.stem) + 1 for part in self._part_files()), default=0)
+            write_answers(self._parts / f"{number:0{_PART_DIGITS}d}.parquet", answers, classes)
 
     def finish(self, answers: Sequence[Answer], classes: Sequence[str]) -> None:
         write_answers(self.predictions_file, answers, classes)

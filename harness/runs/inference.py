@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from harness.data.geometry import centres
 from harness.data.images import decode_image, image_bytes
 from harness.data.machine import usable_cores
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
@@ -59,18 +60,16 @@ class Inference:
         waiting: list[tuple[_Job, Pixels]] = []
         for row, decoding in self._decoded(data, rows):
             if decoding.exception():
-                yield from self._detect(data, waiting)
+                yield from self._answer(data, waiting)
             digest, pixels = decoding.result()
             size = pixels.shape[1], pixels.shape[0]
             job = _Job(row, digest, Grid.over(size, self.tile or size, self.overlap))
             for window in self._windows(job.grid, pixels):
-                # A batch of mixed sizes would be padded, and the padding would change the predictions.
-                if waiting and waiting[0][1].shape != window.shape:
-                    yield from self._detect(data, waiting)
                 waiting.append((job, window))
                 if len(waiting) == self.batch_size:
-                    yield from self._detect(data, waiting)
-        yield from self._detect(data, waiting)
+                    yield from self._answer(data, waiting)
+                    waiting = []
+        yield from self._answer(data, waiting)
 
     def _decoded(self, data: Dataset, rows: Iterable[int]) -> Iterator[tuple[int, Future[tuple[str, Pixels]]]]:
         largest = int(data.images.sizes.prod(axis=1).max()) or _PIXELS_AHEAD // 4
@@ -83,26 +82,41 @@ class Inference:
                 yield queue.popleft()
 
     def _windows(self, grid: Grid, pixels: Pixels) -> Iterator[Pixels]:
-        windows = grid.windows
-        for left, top, right, bottom in windows:
+        for left, top, right, bottom in grid.windows:
             window = pixels[top:bottom, left:right]
-            if self.tile and self.detector.info.stretches and len(windows) > 1:
+            if self.tile and self._pads(grid):
                 padding = (0, self.tile[1] - (bottom - top)), (0, self.tile[0] - (right - left)), (0, 0)
                 window = np.pad(window, padding, constant_values=PADDING_GREY)
             yield window
 
-    def _detect(self, data: Dataset, waiting: list[tuple[_Job, Pixels]]) -> Iterator[Answer]:
-        """Empty `waiting`, and yield the images whose last window was in it."""
-        if not waiting:
+    def _pads(self, grid: Grid) -> bool:
+        """Whether the windows are narrower than the tile, for a model that would stretch them to its shape."""
+        return self.detector.info.stretches and len(grid) > 1 and grid.window_size != self.tile
+
+    def _answer(self, data: Dataset, batch: list[tuple[_Job, Pixels]]) -> Iterator[Answer]:
+        """Yield the images whose last window is in the batch."""
+        if not batch:
             return
-        jobs, windows = zip(*waiting, strict=True)
-        waiting.clear()
         wanted = [index for index, target in enumerate(self.class_map) if target is not None]
-        for job, found in zip(jobs, self.detector.detect(windows, wanted), strict=True):
+        try:
+            replies = self.detector.detect([window for _, window in batch], wanted)
+        except Exception as error:  # a model's library can raise anything, running out of memory included
+            place = data.image_path(batch[0][0].row)
+            if len(batch) == 1:
+                raise InputError(f"{place}: {_failure(error)}") from error
+            for alone in batch:  # finds the image at fault, and keeps the answers before it
+                yield from self._answer(data, [alone])
+            raise InputError(
+                f"{place}: {_failure(error)} It fails only in a batch, here of {len(batch)}: lower --batch-size."
+            ) from error
+        for (job, _), found in zip(batch, replies, strict=True):
+            mapped = self._in_data_classes(found, f"The model's answer for {data.image_path(job.row)}")
             if len(found) >= (self.detector.info.cap or np.inf):
                 job.cut_at = max(job.cut_at or 0.0, float(found.scores.min()))
-            job.parts.append(self._in_data_classes(found, f"The model's answer for {data.image_path(job.row)}"))
-            if len(job.parts) == len(job.grid.rows) * len(job.grid.columns):
+            if self._pads(job.grid):
+                mapped = mapped.take(np.flatnonzero((centres(mapped.boxes) < job.grid.window_size).all(axis=1)))
+            job.parts.append(mapped)
+            if len(job.parts) == len(job.grid):
                 yield Answer(data.images.files[job.row], job.digest, job.grid.merge(job.parts), job.cut_at)
 
     def _in_data_classes(self, found: Found, place: str) -> Found:
@@ -121,6 +135,13 @@ class Inference:
             return mapped
         # One pickup may be both a car and a truck to the model; it is still one vehicle.
         return suppress(mapped, NMS_IOU, source=kept.classes)
+
+
+def _failure(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    reason = str(error).strip().partition("\n")[0]
+    return f"the model raised {type(error).__name__} ({reason}). Try another --device, or a smaller --tile."
 
 
 def _decode(data: Dataset, row: int) -> tuple[str, Pixels]:

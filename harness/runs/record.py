@@ -3,6 +3,7 @@
 import hashlib
 import importlib.metadata
 import platform
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
@@ -10,8 +11,15 @@ import msgspec
 
 from harness.data.machine import device_name, processor_name, usable_cores
 from harness.data.records import Rules
+from harness.version import __version__
 
 FORMAT_VERSION = 1
+
+_SECRET_WORD = (
+    r"(key|token|secret|passw(or)?d|passphrase|pwd|credentials?|auth(orization)?|cookie|sig(nature)?)(?![a-z])"
+)
+_SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
+_SECRET_VALUE = re.compile(rf"""{_SECRET_WORD}["']?\s*[:=]|://[^/]*@|\bbearer\s""", re.IGNORECASE)
 
 
 class ModelRecord(msgspec.Struct):
@@ -59,7 +67,7 @@ class Environment(msgspec.Struct):
     @classmethod
     def here(cls, libraries: Iterable[str], device: str, batch_size: int) -> Self:
         return cls(
-            library_versions(["aerial-harness", "numpy", "pillow", "pyarrow", *libraries]),
+            library_versions(["numpy", "pillow", "pyarrow", *libraries]),
             platform.python_version(),
             f"{platform.system()} {platform.machine()}",
             processor_name(),
@@ -97,8 +105,17 @@ class RunRecord(msgspec.Struct, kw_only=True):
 
 
 def library_versions(names: Iterable[str]) -> dict[str, str]:
-    """Versions of those that are installed under these names."""
-    return {name: found.version for name in names for found in importlib.metadata.distributions(name=name)}
+    """The harness's version, and those of the libraries that are installed under these names."""
+    found = {name: entry.version for name in names for entry in importlib.metadata.distributions(name=name)}
+    return {"aerial-harness": __version__} | found
+
+
+def without_secrets(args: dict[str, str]) -> dict[str, str]:
+    """Runs get shared. A key may be an option of its own, or lie within an address or a header."""
+    return {
+        name: "(not recorded)" if _SECRET_NAME.search(name) or _SECRET_VALUE.search(value) else value
+        for name, value in args.items()
+    }
 
 
 def sha256_of(value: object) -> str:

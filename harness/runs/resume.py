@@ -27,6 +27,9 @@ def claimed(
     for path in [out] if out else _default_folders(record):
         folder = RunFolder(path)
         with _locked(path):
+            if not folder.record_file.exists() and folder.holds_files_of_a_run():
+                # Perhaps a data set's own labels.json.gz, which not even --overwrite may delete.
+                raise InputError(f"{path}: has no run.json, but files that a run would replace. Choose another --out.")
             if overwrite:
                 folder.clear()
             answers = _answers_to_keep(folder, record, inference, data)
@@ -47,10 +50,9 @@ def _answers_to_keep(
 ) -> dict[str, Answer] | str:
     """The folder's answers, or why it cannot be used."""
     if not folder.record_file.exists():
-        return "holds files of another run" if folder.holds_files_of_a_run() else {}
-    earlier = folder.record()
-    if differences := list(record.differences(earlier)):
-        if folder.answers(folder.dataset(earlier).classes):
+        return {}
+    if differences := list(record.differences(folder.record())):
+        if folder.answer_files():
             return f"holds a run that differs in its {listing(differences)}"
         folder.clear()
     answers = folder.answers(data.classes)

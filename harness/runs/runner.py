@@ -1,7 +1,6 @@
 """Makes a run, or takes up an earlier one where it stopped."""
 
 import hashlib
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from harness.data.formats import coco
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
-from harness.models.detector import Detector, Request
+from harness.models.detector import LEAST_TILE, Detector, Request
 from harness.models.python_model import PythonDetector
 from harness.models.spec import Spec
 from harness.runs.folder import RunFolder
@@ -31,6 +30,7 @@ from harness.runs.record import (
     Settings,
     library_versions,
     sha256_of,
+    without_secrets,
 )
 from harness.runs.resume import claimed, is_current
 from harness.runs.tiling import default_overlap
@@ -38,7 +38,7 @@ from harness.runs.tiling import default_overlap
 Model = str | Path | Callable[..., Any]
 Tile = int | Literal["auto", "on", "off"]
 
-_LEAST_TILE = 32
+_LONGEST_UNSAVED_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class RunOptions:
     def __post_init__(self) -> None:
         tile = self.tile if isinstance(self.tile, int) else None
         bounds = {"batch-size": (self.batch_size, 1), "limit": (self.limit, 1), "overlap": (self.overlap, 0)}
-        for name, (value, least) in (bounds | {"tile": (tile, _LEAST_TILE)}).items():
+        for name, (value, least) in (bounds | {"tile": (tile, LEAST_TILE)}).items():
             if value is not None and value < least:
                 raise InputError(f"--{name} must be at least {least}, not {value}.")
         if tile is None and self.tile not in ("auto", "on", "off"):
@@ -89,7 +89,7 @@ def run_model(
     record = RunRecord(
         format_version=FORMAT_VERSION,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        model=ModelRecord(spec, _without_secrets(options.model_args), detector.info.weights_sha256, detector.info.cap),
+        model=ModelRecord(spec, without_secrets(options.model_args), detector.info.weights_sha256, detector.info.cap),
         data=_data_record(data, whole, source, labels),
         settings=_settings(inference, data, tiled),
         environment=Environment.here(detector.info.libraries, detector.info.device, options.batch_size),
@@ -164,18 +164,14 @@ def _settings(inference: Inference, data: Dataset, tiled: bool) -> Settings:
     return Settings(class_map, inference.tile, inference.overlap, tiled, device_kind, library_versions(info.libraries))
 
 
-def _without_secrets(args: dict[str, str]) -> dict[str, str]:
-    secret = re.compile(r"(key|token|secret|password|credentials?|auth)$", re.IGNORECASE)
-    return {name: "(not recorded)" if secret.search(name) else value for name, value in args.items()}
-
-
 def _class_line(class_map: dict[str, str], model_classes: int) -> str:
     by_target: dict[str, list[str]] = {}
     for name, target in class_map.items():
         by_target.setdefault(target, []).append(name)
     pairs = "; ".join(f"{', '.join(names)} → {target}" for target, names in by_target.items())
     dropped = model_classes - len(class_map)
-    return f"Classes: {pairs}{f' ({dropped} more are dropped)' if dropped else ''}. Change with --class-map."
+    rest = f" ({dropped} more {'is' if dropped == 1 else 'are'} dropped)" if dropped else ""
+    return f"Classes: {pairs}{rest}. Change with --class-map."
 
 
 @contextmanager
@@ -187,7 +183,7 @@ def _saver(folder: RunFolder, data: Dataset) -> Iterator[Callable[[Answer], None
     def save(answer: Answer) -> None:
         nonlocal saved
         unsaved.append(answer)
-        if (now := time.monotonic()) - saved > min(30, max(0.25, (now - started) / 10)):
+        if (now := time.monotonic()) - saved > min(_LONGEST_UNSAVED_SECONDS, max(0.25, (now - started) / 10)):
             folder.add_part(unsaved, data.classes)
             unsaved.clear()
             saved = now

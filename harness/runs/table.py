@@ -45,7 +45,9 @@ def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
             table = file.read().unify_dictionaries()
         (files, image), (names, category), (digests, digest) = (_coded(table[name]) for name in _TEXTS)
         numbers = np.column_stack([table[name].to_numpy() for name in _NUMBERS]).astype(np.float64)
-        cut_at = table["cut_at"].to_numpy()
+        cut_at = table["cut_at"].to_numpy().astype(np.float64)
+        if (image < 0).any() or (digest < 0).any():
+            raise ValueError("a row has no image or no digest")
         has_box = category >= 0
         category = np.array([*(classes.index(name) for name in names), -1])[category]
     except (OSError, ValueError, KeyError, AttributeError, pa.ArrowException) as error:

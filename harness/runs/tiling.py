@@ -32,6 +32,13 @@ class Grid:
     def over(cls, size: tuple[int, int], tile: tuple[int, int], overlap: int) -> Self:
         return cls(_spans(size[0], tile[0], overlap), _spans(size[1], tile[1], overlap))
 
+    def __len__(self) -> int:
+        return len(self.columns) * len(self.rows)
+
+    @property
+    def window_size(self) -> tuple[int, int]:
+        return self.columns[0][1], self.rows[0][1]
+
     @property
     def windows(self) -> list[tuple[int, int, int, int]]:
         """Left, top, right and bottom of each window, row by row."""
