@@ -16,9 +16,9 @@ _SUN_HEIGHTS = {"spring": (44, 57), "summer": (57, 71), "fall": (33, 45), "winte
 class Meter(NamedTuple):
     """A camera's exposure control. It goes only part of the way, so that sand stays light and forest dark."""
 
-    target: float
-    strength: float
-    least: float
+    target: float  # brightness
+    strength: float  # 1 would reach the target
+    least: float  # exposure
 
     def exposure(self, brightness: float, bias: float) -> float:
         return min(max((self.target * bias / brightness) ** self.strength, self.least * bias**0.5), 3.0)
@@ -34,10 +34,10 @@ class Air(NamedTuple):
 
 
 _AIRS = {
-    "sunny": Air(0.82, (0.8, 1.0, 1.38), 0.016, (0.36, 0.42, 0.54), Meter(0.3, 0.6, 0.95), 0.045),
-    "dry": Air(0.68, (0.98, 1.0, 1.05), 0.06, (0.56, 0.51, 0.43), Meter(0.32, 0.6, 0.95), 0.07),
-    "cloudy": Air(0.0, (0.95, 1.0, 1.08), 0.018, (0.36, 0.39, 0.44), Meter(0.23, 0.55, 0.95), 0.07),
-    "snowy": Air(0.64, (0.86, 1.0, 1.2), 0.012, (0.5, 0.55, 0.64), Meter(0.54, 0.6, 0.7), 0.1),
+    "sunny": Air(0.82, (0.8, 1.0, 1.38), 0.016, (0.36, 0.42, 0.54), Meter(0.3, 0.6, 1.08), 0.045),
+    "dry": Air(0.68, (0.98, 1.0, 1.05), 0.06, (0.56, 0.51, 0.43), Meter(0.32, 0.6, 1.08), 0.07),
+    "cloudy": Air(0.0, (0.95, 1.0, 1.08), 0.018, (0.36, 0.39, 0.44), Meter(0.23, 0.55, 1.05), 0.07),
+    "snowy": Air(0.64, (0.86, 1.0, 1.2), 0.012, (0.5, 0.55, 0.64), Meter(0.56, 0.55, 0.8), 0.1),
 }
 
 
@@ -60,7 +60,7 @@ class Capture:
         sensor = Sensor(
             blur=blur,
             colour_blur=draws.uniform(0.4, 1.2),
-            exposure=draws.uniform(0.65, 1.4),
+            exposure=draws.uniform(0.75, 1.4),
             balance=(1 + warmth, 1 + tint, 1 - warmth),
             noise=draws.uniform(0.003, 0.013),
             gamma=draws.uniform(1.95, 2.45),

@@ -243,7 +243,7 @@ def ploughed(draws: Draws) -> Material:
 
 
 def water(draws: Draws) -> Material:
-    colour = pick(draws, (0x46543F, 0x404C44, 0x58604A, 0x38423E, 0x66624C))
+    colour = pick(draws, (0x34443C, 0x303E40, 0x424E40, 0x2C3840, 0x50503E))
     return Material(
         colour,
         "water",

@@ -102,9 +102,9 @@ def dunes(site: Site) -> None:
     sand = materials.soil(draws, materials.SANDS, 0.0)._replace(relief=0.004, grain=0.02, mottle=0.025, patches=0.1)
     sand = sand._replace(line_colour=sand.patch_colour, lines=0.3, line_share=0.4, pitch_v=0.6)
     for v in range(-36, 37, 12):
-        bends = [(u, v + draws.around(2.5)) for u in range(-45, 46, 15)]
+        bends = [(u, v + draws.around(5.0)) for u in range(-45, 46, 15)]
         crest = Path(wind.at(*bend) for bend in bends).shifted(0).shifted(0)
-        site.stroke(crest, draws.uniform(5, 8), sand, Layer.LAND, softness=6.0, swell=draws.uniform(1.1, 2.0))
+        site.stroke(crest, draws.uniform(5, 8), sand, Layer.LAND, softness=6.0, swell=draws.uniform(0.9, 1.6))
 
 
 def bare_patches(site: Site, count: int, size: float = 8.0) -> None:

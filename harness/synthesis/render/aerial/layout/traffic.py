@@ -90,8 +90,8 @@ def _vacated(site: Site) -> None:
         dry = materials.stain("dry_patch", 0xA8A49C, draws.uniform(0.1, 0.4), 0.9)
         site.paint(mark, dry, Layer.WEATHER, rounding=0.5, softness=0.3, ragged=0.06)
         if draws.chance(0.65):
-            bare = materials.stain("snow_rut", 0x545250, draws.uniform(0.8, 1.0), 0.95)
-            site.paint(mark, bare, Layer.WEATHER, rounding=0.5, softness=0.25, ragged=0.08, lift=-0.08)
+            bare = materials.stain("snow_rut", 0x706C68, draws.uniform(0.7, 0.95), 0.8)
+            site.paint(mark, bare, Layer.WEATHER, rounding=0.5, softness=0.3, ragged=0.18, lift=-0.08)
         else:
             heap = materials.snowbank(draws)._replace(relief=0.09)
             site.paint(mark, heap, Layer.WEATHER, rounding=0.9, softness=1.3, ragged=0.15, swell=0.6)

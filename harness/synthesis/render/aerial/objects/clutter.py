@@ -141,12 +141,13 @@ def plant_unit(draws: Draws) -> Mesh:
 
 
 def cabinet(draws: Draws) -> Mesh:
-    """A generator, compressor or transformer: a glossy case with louvres where a car would have windows."""
-    case = _area(draws.uniform(2.2, 4.8), draws.uniform(1.2, 2.0))
-    top, paint = draws.uniform(1.2, 2.0), plain(draws, INDUSTRIAL_PAINTS + WHITES + DARKS, 0.9)
-    louvre = plain(draws, DARKS + MEMBRANES)
-    panels = [cell.grown(-draws.uniform(0.15, 0.3)) for cell in case.grid(0.9, 9) if draws.chance(0.45)]
-    return [box(case, 0, top, paint, 0.06), *(box(panel, top, top + 0.04, louvre) for panel in panels)]
+    """A generator, compressor or transformer. Its vents are small and off centre, or they would be a car's windows."""
+    case = _area(draws.uniform(2.0, 4.4), draws.uniform(1.3, 2.2))
+    top, paint = draws.uniform(1.2, 2.0), weathered(draws, INDUSTRIAL_PAINTS + WHITES + MEMBRANES, 0.7)
+    grille, side = plain(draws, DARKS + MEMBRANES), draws.sign() * case.width / 4
+    vents = [cell.part(0, side, 0.5, 0.4) for cell in case.grid(0.8, 9) if draws.chance(0.6)]
+    exhaust = drum(case.part(case.length * 0.3, -side), 0.2, top, top + 0.7, grille, 8)
+    return [box(case, 0, top, paint), exhaust, *(box(vent, top, top + 0.04, grille) for vent in vents)]
 
 
 def pallets(draws: Draws) -> Mesh:
