@@ -27,9 +27,7 @@ def load_dataset(path: str | Path, attributes: str | Path | None = None) -> Data
     path = Path(path)
     file = _label_file(path) if path.is_dir() else path
     data = _reader(file, _LABEL_READERS, "labels")(file)
-    folder = file.resolve().parent
-    name = folder.name if file.name.lower().startswith(_USUAL_LABEL_NAMES) else file.name.partition(".")[0]
-    data = replace(data, name=name, image_root=_image_root(file, data))
+    data = replace(data, name=_name(file), image_root=_image_root(file, data))
     return data if attributes is None else with_sheet(data, Path(attributes))
 
 
@@ -58,6 +56,14 @@ def _label_file(folder: Path) -> Path:
         found = f"several label files ({listing(file.name for file in likely)})" if likely else "no COCO label file"
         raise InputError(f"{folder}: holds {found}. Pass the file itself to --data.")
     return likely[0]
+
+
+def _name(file: Path) -> str:
+    """`labels.json` says little, so it goes by its folder."""
+    folder, stem = file.resolve().parent, file.name.partition(".")[0]
+    if folder.name.lower() == "annotations":
+        return f"{folder.parent.name} {stem.removeprefix('instances_')}"
+    return folder.name if stem.lower() in _USUAL_LABEL_NAMES else stem
 
 
 def _image_root(file: Path, data: Dataset) -> Path:

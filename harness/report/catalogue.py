@@ -19,7 +19,9 @@ def print_catalogue(benchmarks: Sequence[Benchmark], as_json: bool) -> None:
     table = Table("benchmark", "status", "split", *numbers, "the rest is", box=None, pad_edge=False)
     for row in rows:
         counts = (f"{row[name]:,}" for name in ("images", "labels", "images_on_disk"))
-        rest = "" if row["images_on_disk"] == row["images"] else f"{'pulled' if row['hub'] else 'rendered'} on first use"
+        rest = (
+            "" if row["images_on_disk"] == row["images"] else f"{'pulled' if row['hub'] else 'rendered'} on first use"
+        )
         table.add_row(f"{row['name']}@{row['version']}", row["status"], row["split"], *counts, rest)
     console = Console(highlight=False, markup=False)
     console.print(table)

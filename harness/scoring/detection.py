@@ -18,7 +18,7 @@ from harness.scoring.outcomes import Outcomes, best_f1_threshold, judge
 from harness.scoring.precision import ranked_ap
 from harness.scoring.protocols import rank
 from harness.scoring.result import ClassScore, Effect, Result, Slice
-from harness.scoring.statistics import AP_GRID_VARIANCE, is_below, percentile_interval, wilson_interval
+from harness.scoring.statistics import AP_GRID_VARIANCE, ap_interval, is_below, percentile_interval, wilson_interval
 
 FLAG_MARGIN = 0.01
 LEAST_GROUPS = 20
@@ -123,7 +123,7 @@ class _SliceScorer:
         )
         entry = scored.slice
         entry.ap50 = _defined(ap50.value)
-        entry.interval = wilson_interval(ap50, entry.labels, scored.labelled_groups, AP_GRID_VARIANCE)
+        entry.interval = ap_interval(ap50, entry.labels, scored.labelled_groups)
         entry.false_alarms = int(self.false_alarms[members.images].sum())
         entry.false_alarms_per_image = entry.false_alarms / entry.images
         if not set(members.where) & set(self.data.rules.by_recall):
@@ -183,7 +183,8 @@ def _judge_slices(scored: list[_Scored], overall: _Scored) -> None:
     for one in family:
         entry = one.slice
         part, whole = one.estimates[entry.judged_by], overall.estimates[entry.judged_by]
-        if entry.flagged and is_below(part, whole, overall.slice.labels, one.labelled_groups, len(family)):
+        grid = AP_GRID_VARIANCE if entry.judged_by == "ap50" else 0.0
+        if entry.flagged and is_below(part, whole, overall.slice.labels, one.labelled_groups, len(family), grid):
             entry.verdict = "weak"
 
 

@@ -13,6 +13,7 @@ Interval = tuple[float, float]
 ALPHA = 0.05
 AP_GRID_VARIANCE = 1 / (6 * GRID_POINTS**2)
 """AP moves in steps of the recall grid, and near 1 the bootstrap cannot see the next step."""
+_PAST_A_STEP = 1.25 / GRID_POINTS
 
 
 def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance: float = 0.0) -> Interval | None:
@@ -32,6 +33,16 @@ def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance
     return max(0.0, min(value, float(centre - half))), min(1.0, max(value, float(centre + half)))
 
 
+def ap_interval(estimate: Estimate, labels: int, groups: int) -> Interval | None:
+    """Wilson's interval, stretched over the next step of the recall grid where the resamples cross that step."""
+    wilson = wilson_interval(estimate, labels, groups, AP_GRID_VARIANCE)
+    percentiles = percentile_interval(estimate.resampled)
+    if wilson is None or percentiles is None:
+        return None
+    low, high = np.clip(percentiles, estimate.value - _PAST_A_STEP, estimate.value + _PAST_A_STEP).tolist()
+    return min(wilson[0], low), min(1.0, max(wilson[1], high))
+
+
 def percentile_interval(resampled: Floats) -> Interval | None:
     resampled = _defined(resampled)
     if len(resampled) < 2:
@@ -40,18 +51,18 @@ def percentile_interval(resampled: Floats) -> Interval | None:
     return float(low), float(high)
 
 
-def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: int) -> bool:
+def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: int, least_variance: float) -> bool:
     """A one-sided paired t-test on the logit scale, Bonferroni-corrected for a family of `tests`."""
     margin = 0.5 / labels  # keeps the logits of 0 and 1 finite
-
-    def logit(estimate: Estimate) -> Floats:
-        values = np.clip(np.append(estimate.value, estimate.resampled), margin, 1 - margin)
-        logits: Floats = np.log(values / (1 - values))
-        return logits
-
-    gaps = logit(part) - logit(whole)
+    values = np.clip([np.append(one.value, one.resampled) for one in (part, whole)], margin, 1 - margin)
+    logits = np.log(values / (1 - values))
+    gaps = logits[0] - logits[1]
     resampled = _defined(gaps[1:])
-    return len(resampled) > 1 and bool(gaps[0] < -_student_t(groups - 1, 1 - ALPHA / tests) * resampled.std(ddof=1))
+    if len(resampled) < 2:
+        return False
+    middle = values[:, 0].mean()
+    variance = resampled.var(ddof=1) + least_variance / (middle * (1 - middle)) ** 2
+    return bool(gaps[0] < -_student_t(groups - 1, 1 - ALPHA / tests) * math.sqrt(variance))
 
 
 def _defined(values: Floats) -> Floats:

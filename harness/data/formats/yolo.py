@@ -16,7 +16,9 @@ def write_labels(folder: Path, data: Dataset) -> None:
     labels = data.labels.take(~data.labels.ignored)
     boxes = to_xywh(np.clip(to_xyxy(labels.boxes) / np.tile(data.images.sizes[labels.image], 2), 0, 1), "xyxy")
     lines: list[list[str]] = [[] for _ in data.images.files]
-    for image, category, box in zip(labels.image, labels.category, np.hstack([centres(boxes), boxes[:, 2:]]), strict=True):
+    for image, category, box in zip(
+        labels.image, labels.category, np.hstack([centres(boxes), boxes[:, 2:]]), strict=True
+    ):
         lines[image].append(f"{category} {' '.join(f'{value:.6f}' for value in box)}\n")
     folder.mkdir(parents=True, exist_ok=True)
     for file, own in zip(data.images.files, lines, strict=True):

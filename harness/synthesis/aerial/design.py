@@ -53,8 +53,7 @@ def balanced_shoots(split: str, seed: int) -> list[Shoot]:
         seasons, weathers = draws.shuffled(SEASONS), draws.shuffled(WEATHERS)
         for row, (vehicles, cells) in enumerate(design):
             shots = tuple(
-                Shot(seasons[cell[0]], weathers[cell[1]], next(names), in_mini.get(row) == cell)
-                for cell in cells
+                Shot(seasons[cell[0]], weathers[cell[1]], next(names), in_mini.get(row) == cell) for cell in cells
             )
             shoots.append(Shoot(_token(draws), Layout(draws.seed(), scene, vehicles, split == "test"), shots))
     return shoots

@@ -1,0 +1,69 @@
+"""Attribute sheets as people save them."""
+
+from pathlib import Path
+
+import pytest
+
+from harness import InputError
+from harness.data.load import load_dataset
+from tests.cases import document, image, save
+
+CLEAN = "file_name,scene,group\ntile1.jpg,urban,a\ntile2.jpg,urban,a\ntile3.jpg,forest,b\n"
+SPELLINGS = {
+    "byte order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", " , "),
+    "a title": "Survey of May, by scene\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "headings in another case": CLEAN.replace("file_name,scene,group", "File Name,Scene,GROUP"),
+    "a value in another case": CLEAN.replace("tile2.jpg,urban", "TILE2.JPG,Urban"),
+    "Windows paths": CLEAN.replace("tile", "D:\\survey\\tile"),
+    "no suffixes": CLEAN.replace(".jpg", ""),
+    "a repeated row": CLEAN + "tile1.jpg,urban,a\n",
+    "a pandas index": "\n".join(f"{'' if not n else n},{line}" for n, line in enumerate(CLEAN.splitlines())),
+}
+
+
+def with_sheet(text, count=3):
+    Path("sheet.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return load_dataset(save("gt.json", document([], [image(n + 1) for n in range(count)])), "sheet.csv")
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_gives_the_clean_result(spelling):
+    data = with_sheet(SPELLINGS[spelling])
+    assert {name: column.to_list() for name, column in data.images.attributes.items()} == {
+        "scene": ["urban", "urban", "forest"]
+    }
+    assert (data.images.groups.to_list(), data.notes) == (["a", "a", "b"], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no header row has a file_name column"),
+        ("file_name\ntile1.jpg\n", "no column beside the file names"),
+        (CLEAN + "tile1.jpg,forest,a\n", "lines 2 and 5: disagree about 'tile1.jpg'"),
+        (CLEAN.replace("forest", "forest,wet"), "line 4: has more cells than the header"),
+        (CLEAN.replace("group", "Scene"), "has the column 'scene' twice"),
+        (CLEAN.replace("tile", "other"), "names none of the labelled images"),
+        (CLEAN.replace("forest", '"forest'), "Check its quotes"),
+        (CLEAN.replace("forest", "forêt").encode("cp1252"), "Save the file as UTF-8"),
+    ],
+)
+def test_an_unclear_sheet_is_refused_with_the_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        with_sheet(text)
+
+
+def test_an_image_without_a_row_is_unknown_and_reported():
+    data = with_sheet(CLEAN, count=4)
+    assert data.images.attributes["scene"].to_list()[3] == "unknown"
+    assert "no row for 1 image (tile4.jpg)" in data.notes[0]
+
+
+def test_a_column_of_many_numbers_is_binned_into_quartiles():
+    data = with_sheet("file_name;sun\n" + "".join(f"tile{n}.jpg;{n},5\n" for n in range(1, 17)), count=16)
+    assert set(data.images.attributes["sun"].values) == {"1.5 to 4.5", "5.5 to 8.5", "9.5 to 12.5", "13.5 to 16.5"}
