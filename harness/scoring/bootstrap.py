@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from harness.data.records import Attribute, Flags, Floats, Images, Ints
 from harness.errors import InputError
 from harness.scoring.outcomes import Outcomes
-from harness.scoring.precision import average_precision, curve_points, ranked_ap
+from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, curve_points, ranked_ap, run_down
 
 MOST_WEIGHTS = 4_000_000_000
 _COUNTS_AT_ONCE = 1 << 17  # keeps the arrays of one pass in the processor's cache
-_LEAST_RESAMPLES_AT_ONCE = 64
+_LEAST_RESAMPLES_AT_ONCE = 96
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Resamples:
         return len(self.weights.T)
 
     def totals(self, image: Ints, bounds: Ints) -> Iterator[NDArray[np.integer]]:
-        """The weighted size of each run `image[bounds[i]:bounds[i + 1]]`, in blocks of shape (resamples, runs)."""
+        """The weighted size of each run `image[bounds[i]:bounds[i + 1]]`, in blocks of shape (runs, resamples)."""
         from scipy.sparse import csr_array  # slow to import, and not needed without resamples
 
         group = self.group[image]
@@ -58,7 +58,7 @@ class Resamples:
         )
         width = max(_LEAST_RESAMPLES_AT_ONCE, _COUNTS_AT_ONCE // len(bounds))
         for start in range(0, len(self), width):
-            yield (runs @ weights[:, start : start + width].astype(kind)).T.astype(np.int32, order="C")
+            yield runs @ weights[:, start : start + width].astype(kind)
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,10 @@ def estimate_ap50(outcomes: Outcomes, rows: Ints, label_rows: Ints, resamples: R
 
 def estimate_recall(image: Ints, found: Flags, resamples: Resamples) -> Estimate:
     """The share of labels, each in its `image`, that are `found`."""
-    counts = [np.array([[found.sum(), len(found)]])]
+    counts = [np.array([[found.sum()], [len(found)]])]
     if len(resamples):
         counts += resamples.totals(np.append(image[found], image), np.append(0, np.cumsum(counts[0])))
-    return _ratio(*np.vstack(counts).T.astype(np.float64))
+    return _ratio(*np.hstack(counts).astype(np.float64))
 
 
 def split_by(rows: Ints, keys: Ints, wanted: Ints) -> list[Ints]:
@@ -114,9 +114,8 @@ def _resampled_ap(image: Ints, hit: Flags, level: Ints, label_image: Ints, resam
     members = np.concatenate([image[:last], image[hit_rows], label_image])
     bounds = np.concatenate([[0], ends, last + np.searchsorted(hit_rows, ends), [len(members)]])
     for block in resamples.totals(members, bounds):
-        detections = np.cumsum(block[:, :points], axis=1, dtype=np.int32)
-        hits = np.cumsum(block[:, points:-1], axis=1, dtype=np.int32)
-        yield average_precision(hits, detections, block[:, -1])
+        counts = block.astype(np.float32 if block[-1].max() <= MOST_LABELS_IN_FLOAT32 else np.float64)
+        yield average_precision(run_down(np.add, counts[points:-1]), run_down(np.add, counts[:points]), counts[-1])
 
 
 def _ratio(part: Floats, whole: Floats) -> Estimate:

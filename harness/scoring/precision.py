@@ -1,5 +1,7 @@
 """The one AP routine: 101-point interpolated average precision, for many resamples at once."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,14 +9,19 @@ from harness.data.records import Flags, Floats, Ints
 
 GRID_POINTS = 101
 
-Counts = NDArray[np.integer]
+MOST_LABELS_IN_FLOAT32 = 2**24 // GRID_POINTS
+"""Up to here single precision finds the right step of the recall grid."""
+_LIES_HIGH = np.linspace(0, 1, GRID_POINTS) > np.arange(GRID_POINTS) / (GRID_POINTS - 1)
+"""Some steps of pycocotools' grid lie a hair above step / 100, so a recall of exactly that falls short of them."""
+
+Reals = NDArray[np.floating]
 
 
 def ranked_ap(hit: Flags, level: Ints, labels: int) -> float:
     """AP of one class's ranked detections, each counted once."""
     ends = curve_points(hit, level)
     hits = np.searchsorted(np.flatnonzero(hit), ends)
-    return float(average_precision(hits[None], ends[None], np.array([labels]))[0])
+    return float(average_precision(hits[:, None] * 1.0, ends[:, None] * 1.0, np.array([labels], np.float64))[0])
 
 
 def curve_points(hit: Flags, level: Ints) -> Ints:
@@ -30,19 +37,32 @@ def curve_points(hit: Flags, level: Ints) -> Ints:
     return ends[~outdone]
 
 
-def average_precision(hits: Counts, detections: Counts, labels: Counts) -> Floats:
-    """AP of each row, and NaN for a row without labels.
+def average_precision(hits: Reals, detections: Reals, labels: Reals) -> Floats:
+    """AP of each column, and NaN for a column without labels. The arguments are used up as scratch space.
 
-    `hits` and `detections` are running totals of shape (rows, points); `labels` has a count for each row.
+    `hits` and `detections` are running totals of shape (points, columns); `labels` has a count for each column.
     """
-    envelope = hits / np.maximum(detections, 1)
-    # Floats of one sign sort as their bits do, and the running maximum of integers is several times faster.
-    backwards = envelope.view(np.int64)[:, ::-1]
-    np.maximum.accumulate(backwards, axis=1, out=backwards)
+    envelope = np.divide(hits, np.maximum(detections, 1, out=detections), out=detections)
+    run_down(np.maximum, envelope[::-1])
 
-    # The grid is step * 0.01, as in np.linspace. Some steps lie a hair above step / 100, which pycocotools feels.
-    recall = hits / np.maximum(labels, 1)[:, None]
-    reached = np.rint(recall * (GRID_POINTS - 1))
-    reached += reached * (1 / (GRID_POINTS - 1)) <= recall
-    reached[:, 1:] -= reached[:, :-1]
-    return np.where(labels > 0, np.einsum("rp,rp->r", envelope, reached) / GRID_POINTS, np.nan)
+    hits *= GRID_POINTS - 1
+    percent = np.divide(hits, np.maximum(labels, 1), out=hits)
+    step = np.floor(percent)
+    on_a_step = np.flatnonzero(step == percent)
+    step.ravel()[on_a_step] -= _LIES_HIGH[step.ravel()[on_a_step].astype(np.intp)]
+    gained = percent
+    gained[:1] = step[:1] + 1
+    np.subtract(step[1:], step[:-1], out=gained[1:])
+    return np.where(labels > 0, np.einsum("pc,pc->c", envelope, gained).astype(np.float64) / GRID_POINTS, np.nan)
+
+
+def run_down(operation: np.ufunc, rows: Reals) -> Reals:
+    """`operation.accumulate` in place. NumPy's own goes one number at a time; this takes whole rows at once."""
+    block = max(1, math.isqrt(len(rows)))
+    for offset in range(1, block):
+        later = rows[offset::block]
+        operation(rows[offset - 1 : -1 : block], later, out=later)
+    for start in range(block, len(rows), block):
+        later = rows[start : start + block]
+        operation(rows[start - 1], later, out=later)
+    return rows

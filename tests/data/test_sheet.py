@@ -22,7 +22,7 @@ SPELLINGS = {
     "Windows paths": CLEAN.replace("tile", "D:\\survey\\tile"),
     "no suffixes": CLEAN.replace(".jpg", ""),
     "a repeated row": CLEAN + "tile1.jpg,urban,a\n",
-    "a pandas index": "\n".join(f"{'' if not n else n},{line}" for n, line in enumerate(CLEAN.splitlines())),
+    "a pandas index": "\n".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines())),
 }
 
 

@@ -74,7 +74,7 @@ def test_a_resample_equals_pycocotools_on_repeated_images(seed, monkeypatch):
         truth = document([], [{"id": new + 1} for new in range(len(copies))])
         truth["categories"] = labels["categories"]
         truth["annotations"] = [row | {"id": number} for number, row in enumerate(repeated[0], 1)]
-        assert value == pytest.approx(Oracle(truth, repeated[1]).ap50({}), abs=1e-12)
+        assert value == pytest.approx(Oracle(truth, repeated[1]).ap50({}), abs=1e-6)  # resamples use single precision
 
 
 def test_the_twelve_numbers_of_the_coco_api_sample(test_data):

@@ -108,8 +108,7 @@ def read_results(path: Path) -> Predictions:
 
     image_keys, image = _factorised([row.image_id for row in rows])
     class_keys, category = _factorised([row.category_id for row in rows])
-    corners = chain.from_iterable(map(msgspec.structs.astuple, map(attrgetter("bbox"), rows)))
-    boxes = np.fromiter(corners, np.float64, 4 * len(rows)).reshape(-1, 4)
+    boxes = _box_array([row.bbox for row in rows])
     scores = np.fromiter(map(attrgetter("score"), rows), np.float64, len(rows))
     refuse_bad_boxes(boxes, place, sized=False)
     refuse_bad_scores(scores, place)
@@ -206,6 +205,14 @@ def _text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return str(value).removesuffix(".0") if isinstance(value, int | float) and value == value else ""
+
+
+def _box_array(boxes: list[_Corners]) -> Floats:
+    """By way of MessagePack, whose boxes all take the same bytes: several times faster than number by number."""
+    layout = np.dtype([("header", "u1"), ("numbers", [("tag", "u1"), ("value", ">f8")], 4)])
+    packed = msgspec.msgpack.encode(boxes)
+    rows = np.frombuffer(packed, layout, offset=len(packed) - len(boxes) * layout.itemsize)
+    return rows["numbers"]["value"].astype(np.float64)
 
 
 def _factorised(column: list[Key]) -> tuple[list[Key], Ints]:
