@@ -1,6 +1,7 @@
 """The `harness` command. Each subcommand's module parses, calls and prints; it imports the rest only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (evaluate, score, data, train):
         module.add_to(commands)
     arguments = vars(parser.parse_args(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a pipe on Windows would refuse the bars
     try:
         arguments.pop("run")(**arguments)
         sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
 def column_name(header: str) -> str:
-    return " ".join(header.split()).casefold()
+    return _tidy(header).casefold()
 
 
 def with_columns(data: Dataset, columns: Mapping[str, Sequence[str]]) -> Dataset:
@@ -43,12 +44,16 @@ def with_columns(data: Dataset, columns: Mapping[str, Sequence[str]]) -> Dataset
     return replace(data, images=replace(images, groups=groups, attributes=attributes), notes=tuple(notes))
 
 
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
 def _one_spelling(column: Sequence[str]) -> list[str]:
-    """Cells that differ only in spaces or letter case take their commonest spelling, lower case among equals."""
-    tidy = {cell: " ".join(cell.split()) for cell in set(column)}
+    """Cells that differ only in spaces, letter case or a full stop take their commonest spelling."""
+    tidy = {cell: _tidy(cell) for cell in set(column)}
     uses = Counter(tidy[cell] for cell in column)
-    spelling = {text.casefold(): text for text in sorted(uses, key=lambda text: (uses[text], text))}
-    final = {cell: spelling[text.casefold()] for cell, text in tidy.items()}
+    spelling = {text.casefold().rstrip("."): text for text in sorted(uses, key=lambda text: (uses[text], -len(text), text))}
+    final = {cell: spelling[text.casefold().rstrip(".")] for cell, text in tidy.items()}
     return [final[cell] for cell in column]
 
 

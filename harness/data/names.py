@@ -1,5 +1,6 @@
 """Finding an image by the name that someone else gave it."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,7 +9,7 @@ _IMAGE_SUFFIXES = ("jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "jp2")
 
 
 def _path(name: str) -> str:
-    return name.strip().replace("\\", "/").removeprefix("./").casefold()
+    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").removeprefix("./").casefold()
 
 
 def _base(name: str) -> str:

@@ -19,6 +19,8 @@ SPELLINGS = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "headings in another case": CLEAN.replace("file_name,scene,group", "File Name,Scene,GROUP"),
     "a value in another case": CLEAN.replace("tile2.jpg,urban", "TILE2.JPG,Urban"),
+    "a full stop": CLEAN.replace("tile2.jpg,urban", "tile2.jpg,urban."),
+    "a full-width letter": CLEAN.replace("forest", "\uff46orest"),
     "Windows paths": CLEAN.replace("tile", "D:\\survey\\tile"),
     "no suffixes": CLEAN.replace(".jpg", ""),
     "a repeated row": CLEAN + "tile1.jpg,urban,a\n",

@@ -44,7 +44,7 @@ class _Annotation(msgspec.Struct, gc=False):
     category_id: Key
     bbox: Box
     area: float | None = None
-    iscrowd: bool | None = False
+    iscrowd: bool | float | None = False
     attributes: Any = None
 
 

@@ -33,7 +33,8 @@ def read_json(path: Path, shape: type[T] | Any, remedy: str) -> T:
         place = re.sub(r"^\$\.?", "", place.strip("`"))
         raise InputError(f"{path}{f', at {place}' if place else ''}: {problem}. {remedy}") from error
     except json.JSONDecodeError as error:
-        cut_off = not content.rstrip().endswith((b"]", b"}")) or error.pos >= len(error.doc.rstrip())
+        unclosed = error.pos > 0 and not content.rstrip().endswith((b"]", b"}"))
+        cut_off = unclosed or error.pos >= len(error.doc.rstrip())
         problem = "the JSON is cut off. Write or copy the file again" if cut_off else f"{error.msg}. Fix the JSON there"
         raise InputError(f"{path}, line {error.lineno}, column {error.colno}: {problem}.") from error
     except RecursionError as error:
