@@ -40,16 +40,17 @@ class Letterbox:
     def fill(self, image: Pixels, planes: NDArray[np.floating]) -> None:
         """Write the image into an array of shape (3, height, width), scaled to 0–1."""
         if self.resized != self.original:
-            # `resize` would smooth when it shrinks; OpenCV's bilinear sampling, which these models learn on, does not.
-            extent = (0, 0, *self.original)
-            picture = Image.fromarray(image)
-            image = np.asarray(
-                picture.transform(self.resized, Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR)
-            )
+            image = np.asarray(self._resampled(Image.fromarray(image)))
         if self.canvas != self.resized:
             planes[:] = PADDING_GREY / 255
         (x, y), (width, height) = self.offset, self.resized
         np.divide(image.transpose(2, 0, 1), np.float32(255), out=planes[:, y : y + height, x : x + width])
+
+    def _resampled(self, picture: Image.Image) -> Image.Image:
+        """OpenCV's bilinear sampling, which these models learn on. `resize` is faster, but smooths when it shrinks."""
+        if self.resized[0] >= picture.width and self.resized[1] >= picture.height:
+            return picture.resize(self.resized, Image.Resampling.BILINEAR)
+        return picture.transform(self.resized, Image.Transform.EXTENT, (0, 0, *picture.size), Image.Resampling.BILINEAR)
 
     def undo(self, corners: Floats) -> Floats:
         back: Floats = (corners - np.tile(self.offset, 2)) * np.tile(np.divide(self.original, self.resized), 2)

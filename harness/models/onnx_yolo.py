@@ -127,7 +127,9 @@ class OnnxDetector:
         if not np.isfinite(output).all():
             raise InputError(f"{self._path}: its output is not finite. Check the weights, or export in full precision.")
         if self._needs_nms:
-            anchors = output[:, output[4:].max(axis=0) > self._least_score].astype(np.float64)
+            best = output[4:].max(axis=0)
+            anchors = output[:, (best > self._least_score) & (output[4:][list(wanted)] == best).any(axis=0)]
+            anchors = anchors.astype(np.float64)
             found = Found(to_xywh(anchors[:4].T, "cxcywh"), anchors[4:].max(axis=0), anchors[4:].argmax(axis=0))
             found = suppress(found.take(np.isin(found.classes, wanted)), self._iou, self._most)
             corners, scores, classes = to_xyxy(found.boxes), found.scores, found.classes

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from harness.errors import InputError, listing, needs_extra
 from harness.models.detector import (
     LEAST_SCORE,
     MOST_BOXES,
+    PADDING_GREY,
     Found,
     ModelInfo,
     Request,
@@ -45,6 +47,7 @@ class TransformersDetector:
         image_processor = getattr(self._processor, "image_processor", self._processor)
         size = image_processor.size
         self._options = {"do_resize": False} if request.keep_scale and size.get("shortest_edge") else {}
+        self._patch = getattr(config, "patch_size", None) if self._options else None
         if self._zero_shot:
             self._post_process = self._processor.post_process_grounded_object_detection
         else:
@@ -71,6 +74,8 @@ class TransformersDetector:
         return [found for batch in batches for found in self._detect(batch)]
 
     def _detect(self, images: Sequence[Pixels]) -> list[Found]:
+        if isinstance(self._patch, int):
+            images = [_in_whole_patches(image, self._patch) for image in images]
         # A full stop separates Grounding DINO's phrases.
         prompts = [[name.replace(".", " ") for name in self.info.classes] for _ in images]
         text = {"text": prompts} if self._zero_shot else {}
@@ -110,17 +115,28 @@ def load(request: Request) -> TransformersDetector:
 
 
 def _tile(size: Any) -> tuple[int, int] | None:
-    """The largest image that the processor does not shrink, whichever way it states its size."""
-    for width, height in ("width", "height"), ("max_width", "max_height"), ("shortest_edge", "shortest_edge"):
+    """The input that the model is used to, whichever way its processor states that."""
+    for width, height in ("width", "height"), ("max_width", "max_height"):
         if size.get(width) and size.get(height):
             return size[width], size[height]
+    if shortest := size.get("shortest_edge"):
+        side = math.isqrt(shortest * (size.get("longest_edge") or shortest))  # as many pixels as its largest input
+        return side, side
     return None
+
+
+def _in_whole_patches(image: Pixels, patch: int) -> Pixels:
+    """YOLOS drops a last partial patch, and its boxes would be scaled as if it had seen it."""
+    height, width = image.shape[:2]
+    return np.pad(image, ((0, -height % patch), (0, -width % patch), (0, 0)), constant_values=PADDING_GREY)
 
 
 def _pretrained(target: str) -> tuple[Any, Any, bool]:
     folder = Path(target).expanduser()
     name, _, revision = (str(folder), "", "") if folder.is_dir() else target.partition("@")
     source = {"revision": revision or None, "trust_remote_code": False}
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # its table of unused weights alarms; missing ones are refused below
     try:
         config = transformers.AutoConfig.from_pretrained(name, **source)
         zero_shot = type(config) in transformers.MODEL_FOR_ZERO_SHOT_OBJECT_DETECTION_MAPPING
@@ -140,6 +156,8 @@ def _pretrained(target: str) -> tuple[Any, Any, bool]:
         raise InputError(
             f"hf:{target}: cannot be loaded ({reason}). Check the name or folder, the revision and the network."
         ) from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
     if missing := sorted(report["missing_keys"]):
         raise InputError(
             f"hf:{target}: has no weights for {listing(missing, 3)}, which would be left random. "

@@ -50,7 +50,7 @@ def rt_detr(library):
 
 def conditional_detr(library):
     backbone = library.ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], out_indices=[2])
-    config = library.ConditionalDetrConfig(backbone_config=backbone, **DECODER, **LABELS, num_queries=50)
+    config = library.ConditionalDetrConfig(backbone_config=backbone, **DECODER, **LABELS, num_queries=50, init_std=0.2)
     return library.ConditionalDetrForObjectDetection(config), library.ConditionalDetrImageProcessor(**BY_EDGES)
 
 
@@ -127,7 +127,7 @@ def test_the_real_detr_gives_the_librarys_own_boxes():
     processor = transformers.AutoImageProcessor.from_pretrained(DETR)
     detector, image = load(f"hf:{DETR}@main", keep_scale=True), texture(256, 192)
     assert_same_boxes(detect(detector, image)[0], *own_boxes(model, processor, image, resize=False))
-    assert (detector.info.classes[3], detector.info.cap, detector.info.tile) == ("car", 100, (800, 800))
+    assert (detector.info.classes[3], detector.info.cap, detector.info.tile) == ("car", 100, (1032, 1032))
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,9 @@ def test_fixed_class_models_give_the_librarys_own_boxes(tiny, family, options, c
     detector, image = load(f"hf:{folder}"), texture(300, 170)
     assert_same_boxes(detect(detector, image)[0], *own_boxes(model, processor, image, **options))
     assert (detector.info.classes, detector.info.cap) == (["person", "car", "truck"], cap)
-    assert (detector.info.tile, detector.info.stretches) == ((96, 96), family == "rt-detr")
+    assert (detector.info.tile, detector.info.stretches) == (
+        ((96, 96), True) if "rt" in family else ((123, 123), False)
+    )
 
 
 @pytest.mark.parametrize("family", ["owlv2", "owl-vit"])
@@ -184,7 +186,8 @@ def red_detector(tiny, monkeypatch):
     from transformers.models.yolos import modeling_yolos
 
     def forward(_, pixel_values, **__):
-        red = pixel_values[0, 0] - pixel_values[0, 2] > 2
+        height, width = (side // 16 * 16 for side in pixel_values.shape[2:])  # it sees whole patches alone
+        red = (pixel_values[0, 0] - pixel_values[0, 2] > 2)[:height, :width]
         pixels = (red if red.any() else ~red).nonzero().flip(1)
         size = torch.tensor(red.shape[::-1])
         low, high = pixels.amin(0) / size, (pixels.amax(0) + 1) / size
