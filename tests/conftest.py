@@ -5,6 +5,7 @@ import pytest
 
 from harness.cli import main
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some tests import onnxruntime before the adapter does
 TEST_DATA = Path(os.environ["HARNESS_TEST_DATA"]).resolve() if os.environ.get("HARNESS_TEST_DATA") else None
 
 

@@ -1,4 +1,4 @@
-"""`harness data`: list, build, export, push and pull benchmarks."""
+"""`harness data`: list, build, preview, export, push and pull benchmarks."""
 
 import argparse
 import shlex
@@ -11,7 +11,7 @@ _TRAIN = "train"
 
 
 def add_to(commands: Commands) -> None:
-    summary = "list, build, export, push and pull benchmarks"
+    summary = "list, build, preview, export, push and pull benchmarks"
     parent = commands.add_parser("data", help=summary, description=f"{summary.capitalize()}.")
     actions = parent.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
@@ -38,6 +38,11 @@ def add_to(commands: Commands) -> None:
     add("--mix", action=Pairs, metavar="FACTOR=VALUES", help="of train, as in scene=urban:3,forest; repeatable")
     add("--seed", type=int, metavar="N", help="of train (default 0)")
     add("--workers", type=int, metavar="N", help="for rendering (default: one for each core)")
+
+    add = _with_name(add_command(actions, "preview", preview, "draw a labelled tile of every cell")).add_argument
+    add("--out", required=True, type=Path, metavar="FILE", help="a .jpg or .png file")
+    add("--split", help="default mini")
+    add("--size", type=int, metavar="PIXELS", help="of a tile (default 128)")
 
     add = _with_name(add_command(actions, "push", push, "publish a benchmark on the Hugging Face Hub")).add_argument
     add("--repo", required=True, metavar="ORG/NAME", help="the data set repository; it is created if need be")
@@ -111,6 +116,20 @@ def export(
     }
     for line in export_splits(ready, kind, out):
         print(line)
+
+
+def preview(name: str, out: Path, split: str | None = None, size: int = 128) -> None:
+    from harness.data.benchmark import DEFAULT_SPLIT
+    from harness.data.catalogue import find_benchmark
+    from harness.data.progress import Progress
+    from harness.report.contact_sheet import contact_sheet
+    from harness.synthesis.supply import ready_split
+
+    if out.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise InputError(f"{out}: --out must end in .jpg or .png.")
+    data = ready_split(find_benchmark(name), split or DEFAULT_SPLIT, Progress())
+    contact_sheet(data, size).save(out, quality=82, subsampling=0)
+    print(f"{out}: labels are yellow, and ignored ones pink.")
 
 
 def push(name: str, repo: str, private: bool = False) -> None:

@@ -15,7 +15,9 @@ class Progress:
         if not self.quiet:
             from rich.console import Console
 
-            Console(stderr=True).print(printable(message), style="dim", markup=False, highlight=False, emoji=False)
+            Console(stderr=True).print(
+                printable(message), style="dim", markup=False, highlight=False, emoji=False, soft_wrap=True
+            )
 
     @contextmanager
     def task(self, title: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:

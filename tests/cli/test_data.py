@@ -8,6 +8,7 @@ from pycocotools.coco import COCO
 
 import harness
 from harness.data.catalogue import find_benchmark
+from harness.data.images import read_image
 from harness.data.load import load_dataset
 from harness.synthesis.aerial import build, studio
 
@@ -69,6 +70,13 @@ def test_a_yolo_export_has_the_counted_labels_clipped_to_the_tile(cli):
     index = yaml.safe_load(Path("set/data.yaml").read_text())
     assert (index["train"], index["val"], index["names"]) == (None, "images/mini", ["vehicle"])
     assert Path("set/attributes_mini.csv").read_text().startswith("file_name,scene,season,weather,vehicles,group\n")
+
+
+def test_a_preview_has_a_labelled_tile_for_every_cell(cli):
+    assert cli("data", "preview", "--size", 64, "--out", "sheet.png")[0] == 0
+    tiles = read_image(Path("sheet.png"))[-9 * 66 :, -16 * 66 :].reshape(9, 66, 16, 66, 3)
+    assert (tiles.mean(axis=(1, 3, 4)) < 250).all()
+    assert (tiles == (255, 230, 0)).all(axis=-1).any(axis=(1, 3)).mean() > 0.7
 
 
 def test_train_is_rendered_at_the_size_and_mix_asked_for(cli):
