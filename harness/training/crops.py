@@ -13,6 +13,7 @@ from harness.data.images import read_image
 from harness.data.records import Dataset, Flags, Floats, Ints, Pixels
 from harness.errors import InputError
 from harness.training.augmentation import log_uniform, rephotograph
+from harness.training.clutter import add_clutter
 from harness.training.recipe import Recipe
 
 PADDING = (114, 114, 114)
@@ -26,7 +27,7 @@ LEAST_VISIBLE_SHARE = 0.5
 class Crop:
     pixels: Pixels
     corners: Floats
-    """x1, y1, x2, y2 of each label that reaches into the crop."""
+    """x1, y1, x2, y2 of each label that reaches into the crop, not clipped to it."""
     category: Ints
     ignored: Flags
     exact_sides: bool
@@ -84,10 +85,13 @@ class Crops:
         centres = (boxes[:, :2] + boxes[:, 2:] / 2) @ linear.T + shift
         # The box round the warped inscribed ellipse: the warped corners would overstate most objects.
         sides = np.sqrt(boxes[:, 2:] ** 2 @ (linear**2).T)
-        corners = np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, self.side)
-        visible = (corners[:, 2:] - corners[:, :2]).prod(1)
+        corners = np.hstack([centres - sides / 2, centres + sides / 2])
+        clipped = corners.clip(0, self.side)
+        visible = (clipped[:, 2:] - clipped[:, :2]).prod(1)
         ignored = ignored | (visible < LEAST_VISIBLE_SHARE * sides.prod(1))
         seen = visible > 0
+        if random.random() < self._recipe.clutter_share:
+            add_clutter(view, corners, random)
         return Crop(
             rephotograph(view, random), corners[seen], self._labels.category[rows][seen], ignored[seen], exact_sides
         )

@@ -16,7 +16,7 @@ from onnx import helper, numpy_helper
 
 from harness.data.files import write_whole
 from harness.errors import InputError
-from harness.training.network import Detector, Network
+from harness.training.network import DEEPEST_STRIDE, Detector, Network
 from harness.training.recipe import Recipe
 
 TILE = 1024
@@ -38,7 +38,7 @@ def write_onnx(network: Network, classes: Sequence[str], recipe: Recipe, path: P
     metadata = {
         "names": repr(dict(enumerate(classes))),
         "imgsz": repr([TILE, TILE]),
-        "stride": str(network.architecture.deepest_stride),
+        "stride": str(DEEPEST_STRIDE),
         "end2end": "True",
         "resize": "False",
         "recipe": msgspec.json.encode(recipe).decode(),

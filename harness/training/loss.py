@@ -36,7 +36,7 @@ def make_targets(crops: Sequence[Crop], classes: int, stride: int, device: torch
         for corners, category, ignored in zip(crop.corners / stride, crop.category, crop.ignored, strict=True):
             plane = index, category
             if ignored:
-                (left, top), (right, bottom) = corners[:2].astype(int), np.ceil(corners[2:]).astype(int)
+                (left, top), (right, bottom) = corners[:2].clip(0).astype(int), np.ceil(corners[2:]).astype(int)
                 judged[plane][top:bottom, left:right] = 0
                 continue
             (x, y), sides = (corners[:2] + corners[2:]) / 2, corners[2:] - corners[:2]

@@ -1,7 +1,7 @@
 """A centre-heatmap detector, and the decoding of its maps into boxes."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import timm
 import torch
@@ -12,6 +12,9 @@ from harness.errors import InputError
 from harness.training.recipe import Architecture
 
 MOST_BOXES = 300
+HEATMAP_STRIDE = 8
+DEEPEST_STRIDE = 16
+"""Image sides must be multiples of this."""
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 PRIOR_SCORE = 0.01
@@ -29,14 +32,47 @@ class Maps(NamedTuple):
     """(batch, class, 4, row, column): x and y from the cell's middle in cells, then log(side / PRIOR_SIDE)."""
 
 
+class Backbone(nn.Module):
+    """A ResNet through its third stage. The stem is fixed, which keeps its filters those of real photographs."""
+
+    def __init__(self, name: str, pretrained: bool) -> None:
+        super().__init__()
+        if not timm.is_model(name):
+            raise InputError(f"timm has no backbone called {name}. Check the name, or upgrade timm.")
+        try:
+            resnet = timm.create_model(name, pretrained=pretrained)
+        except OSError as error:
+            raise InputError(
+                f"The weights of timm/{name} could not be downloaded from the Hugging Face Hub. "
+                "Check the connection, or fine-tune from an ONNX file, which needs no download."
+            ) from error
+        if not isinstance(resnet, timm.models.ResNet):
+            raise InputError(f"The backbone {name} is no ResNet. Name one that is, such as {Architecture().backbone}.")
+        self.stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool).requires_grad_(False)
+        # The first stage's later blocks cost much time for few weights.
+        self.fine = nn.Sequential(resnet.layer1[0], resnet.layer2)
+        self.coarse = resnet.layer3
+        self.channels = [stage["num_chs"] for stage in resnet.feature_info[2:4]]
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.stem.eval()
+        return self
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        fine = self.fine(self.stem(images))
+        return fine, self.coarse(fine)
+
+
 class Network(nn.Module):
     def __init__(self, architecture: Architecture, classes: int, *, pretrained: bool = False) -> None:
         super().__init__()
         self.architecture = architecture
-        self.backbone = _backbone(architecture, pretrained)
-        width = architecture.width
-        self.laterals = nn.ModuleList(_convolution(given, width, 1) for given in self.backbone.feature_info.channels())
-        self.blends = nn.ModuleList(_convolution(width, width, 3) for _ in self.laterals)
+        self.backbone = Backbone(architecture.backbone, pretrained)
+        width, (fine, coarse) = architecture.width, self.backbone.channels
+        self.from_coarse = nn.Sequential(_convolution(coarse, width, 1), _convolution(width, width, 3))
+        self.from_fine = _convolution(fine, width, 1)
+        self.blend = _convolution(width, width, 3)
         self.heat = nn.Conv2d(width, classes, 1)
         self.geometry = nn.Conv2d(width, classes * 4, 1)
         for layer, bias in (self.heat, math.log(PRIOR_SCORE / (1 - PRIOR_SCORE))), (self.geometry, 0.0):
@@ -47,24 +83,12 @@ class Network(nn.Module):
         self.std = nn.Buffer(torch.tensor(IMAGENET_STD).view(1, 3, 1, 1))
 
     def forward(self, images: Tensor) -> Maps:
-        stages = self.backbone((images - self.mean) / self.std)
-        features = self.blends[-1](self.laterals[-1](stages[-1]))
-        for level in reversed(range(len(stages) - 1)):
-            coarser = functional.interpolate(features, scale_factor=2.0)
-            features = self.blends[level](self.laterals[level](stages[level]) + coarser)
-        return Maps(self.heat(features), self.geometry(features).unflatten(1, (-1, 4)))
-
-    def freeze(self, stride: int) -> None:
-        """Fix the backbone's weights and statistics up to the stage of this stride."""
-        stages = self.backbone.feature_info.info
-        last = next((stage["module"] for stage in stages if stage["reduction"] == stride), None)
-        if last is None:
-            return
-        for name, module in self.backbone.graph_module.named_modules():
-            if name == last or isinstance(module, nn.Conv2d | nn.BatchNorm2d):
-                module.requires_grad_(False).eval()
-            if name == last:
-                return
+        fine, coarse = self.backbone((images - self.mean) / self.std)
+        features = self.blend(self.from_fine(fine) + functional.interpolate(self.from_coarse(coarse), scale_factor=2.0))
+        # bfloat16 would tie the scores of neighbouring cells.
+        with torch.autocast(images.device.type, enabled=False):
+            features = features.float()
+            return Maps(self.heat(features), self.geometry(features).unflatten(1, (-1, 4)))
 
 
 class Detector(nn.Module):
@@ -75,7 +99,7 @@ class Detector(nn.Module):
         self.network = network
 
     def forward(self, images: Tensor) -> Tensor:
-        return decode(self.network(images), self.network.architecture.heatmap_stride)
+        return decode(self.network(images), HEATMAP_STRIDE)
 
 
 def decode(maps: Maps, stride: int) -> Tensor:
@@ -95,10 +119,18 @@ def decode(maps: Maps, stride: int) -> Tensor:
     centres = (torch.stack([cells - lines * columns, lines - classes * rows], 2) + 0.5 + geometry[..., :2]) * stride
     sides = geometry[..., 2:].exp() * PRIOR_SIDE
 
-    scores, order = (scores * ~_duplicates(centres, sides, classes)).topk(MOST_BOXES)
+    # Label sets disagree on objects that the image's edge cuts, so these rank below whole ones.
+    inside = _share_inside(centres[..., 0], sides[..., 0], columns * stride)
+    inside = inside * _share_inside(centres[..., 1], sides[..., 1], rows * stride)
+    scores, order = (scores * inside.square() * ~_duplicates(centres, sides, classes)).topk(MOST_BOXES)
     found = torch.cat([centres - sides / 2, centres + sides / 2, classes[..., None].float()], 2)
     found = found.gather(1, order[..., None].expand(-1, -1, 5))
     return torch.cat([found[..., :4], scores[..., None], found[..., 4:]], 2)
+
+
+def _share_inside(middles: Tensor, lengths: Tensor, extent: int) -> Tensor:
+    outside = (lengths / 2 - middles).relu() + (middles + lengths / 2 - extent).relu()
+    return (1 - outside / lengths).relu()
 
 
 def _duplicates(centres: Tensor, sides: Tensor, classes: Tensor) -> Tensor:
@@ -108,26 +140,6 @@ def _duplicates(centres: Tensor, sides: Tensor, classes: Tensor) -> Tensor:
     near = squared_distances < (DUPLICATE_RADIUS**2 * sides[..., 0] * sides[..., 1])[:, :, None]
     same = near & (classes[:, :, None] == classes[:, None])
     return same.float().triu(1).sum(1) > 0
-
-
-def _backbone(architecture: Architecture, pretrained: bool) -> Any:
-    # timm numbers its stages from stride 2.
-    first, last = (int(math.log2(stride)) - 1 for stride in (architecture.heatmap_stride, architecture.deepest_stride))
-    if not timm.is_model(architecture.backbone):
-        raise InputError(f"timm has no backbone called {architecture.backbone}. Check the name, or upgrade timm.")
-    try:
-        return timm.create_model(
-            architecture.backbone,
-            pretrained=pretrained,
-            features_only=True,
-            out_indices=range(first, last + 1),
-            feature_cls="fx",  # Drops the layers past the last stage, which the default keeps in some families.
-        )
-    except OSError as error:
-        raise InputError(
-            f"The weights of timm/{architecture.backbone} could not be downloaded from the Hugging Face Hub. "
-            "Check the connection, or fine-tune from an ONNX file, which needs no download."
-        ) from error
 
 
 def _convolution(given: int, made: int, kernel: int) -> nn.Sequential:

@@ -1,22 +1,22 @@
 """The detector's settings. The defaults made the shipped aerial weights."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
 from harness.errors import InputError
 
+TRAIN_IMAGES = 900
+"""The rendered tiles that `harness train` learns from unless it is given data."""
+
 Count = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    backbone: Annotated[str, Meta(pattern=r"^[\w.]+$")] = "mobilenetv4_conv_small.e2400_r224_in1k"
-    """A timm model that takes ImageNet-normalised pixels. A bare name, so that a file cannot point at a repository."""
-    deepest_stride: Literal[16, 32] = 16
-    """The backbone is cut after this stage. Image sides must be multiples of it."""
-    heatmap_stride: Literal[2, 4, 8, 16] = 8
+    backbone: Annotated[str, Meta(pattern=r"^[\w.]+$")] = "resnet18.tv_in1k"
+    """A timm ResNet that takes ImageNet-normalised pixels. A bare name, so that a file cannot point at a repository."""
     width: Count = 48
     """Channels of the layers that follow the backbone."""
 
@@ -32,15 +32,15 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The least side of a training crop in pixels. It grows to fit large objects."""
     object_share: Share = 0.6
     """The share of crops placed on a label. The rest fall anywhere."""
+    clutter_share: Share = 0.5
+    """The share of crops that get heaps of random shapes between their labels."""
     overhead: bool = True
     """Whether the images have no up, so that crops may be rotated."""
-    zoom: Annotated[float, Meta(ge=1)] = 1.3
+    zoom: Annotated[float, Meta(ge=1)] = 1.4
     """Crops are enlarged or shrunk by up to this factor."""
     learning_rate: Annotated[float, Meta(gt=0)] = 2e-3
-    backbone_rate_share: Share = 0.5
+    backbone_rate_share: Share = 0.2
     """The backbone learns more slowly, to keep what it knows of photographs."""
-    frozen_stride: Literal[0, 2, 4, 8, 16] = 0
-    """Stages of the backbone up to this stride do not learn."""
     weight_decay: Annotated[float, Meta(ge=0)] = 0.02
     averaged_share: Share = 0.15
     """The exported weights are a moving average whose memory is this share of the steps so far."""

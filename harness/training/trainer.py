@@ -14,7 +14,7 @@ from harness.errors import InputError, listing
 from harness.training.crops import Crop
 from harness.training.export import Exported
 from harness.training.loss import detection_loss, make_targets
-from harness.training.network import Network
+from harness.training.network import HEATMAP_STRIDE, Network
 from harness.training.recipe import Recipe
 
 WARM_UP_STEPS = 100
@@ -28,16 +28,18 @@ class Trainer:
     def __init__(self, recipe: Recipe, classes: Sequence[str], start: Exported | None, device: str) -> None:
         self.steps_done = 0
         self._recipe, self._device = recipe, _usable(device)
+        self._halved = _has_bfloat16(self._device)
         self._network = _first_network(recipe, classes, start).to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.averaged: Network = copy.deepcopy(self._network).eval()
-        self._network.train().freeze(recipe.frozen_stride)
+        self._network.train()
         self._optimiser = _optimiser(self._network, recipe)
 
     def step(self, crops: Sequence[Crop]) -> float:
         """Learn from one batch, and return its loss."""
         images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self._device)
-        maps = self._network(images.permute(0, 3, 1, 2) / 255)
-        targets = make_targets(crops, maps.logits.shape[1], self._recipe.architecture.heatmap_stride, self._device)
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._halved):
+            maps = self._network(images.permute(0, 3, 1, 2) / 255)
+        targets = make_targets(crops, maps.logits.shape[1], HEATMAP_STRIDE, self._device)
         loss = detection_loss(maps, targets)
         if not loss.isfinite():
             raise InputError(f"Training diverged at step {self.steps_done + 1:,}. Lower the learning rate.")
@@ -95,6 +97,14 @@ def _usable(name: str) -> torch.device:
     except (AssertionError, ImportError, RuntimeError) as error:
         raise InputError(f"torch cannot train on the device {name!r}. Use cpu, or cuda or mps if present.") from error
     return device
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Emulation would be slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    # The probe is private to torch, so a release may lack it.
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
 
 
 def _first_network(recipe: Recipe, classes: Sequence[str], start: Exported | None) -> Network:

@@ -9,6 +9,7 @@ from harness.training import crops as crops_module
 from harness.training.crops import PADDING, Crops
 from harness.training.recipe import Recipe
 
+pytestmark = pytest.mark.heavy
 RECIPE = Recipe(crop=64, batch=32)
 
 
@@ -32,7 +33,7 @@ def test_a_batch_depends_only_on_seed_and_step(shapes):
 @pytest.mark.usefixtures("unaltered_colours")
 def test_labels_follow_their_objects_through_every_warp(shapes):
     checked = {True: 0, False: 0}
-    for crop in Crops(shapes, Recipe(crop=96, batch=64)).batch(0):
+    for crop in Crops(shapes, Recipe(crop=96, batch=64, clutter_share=0)).batch(0):
         whole = (crop.corners > 1).all(1) & (crop.corners < 95).all(1)
         for corners in crop.corners[whole]:
             x1, y1, x2, y2 = corners.round().astype(int)
@@ -49,14 +50,14 @@ def test_labels_follow_their_objects_through_every_warp(shapes):
 def test_images_with_an_up_stay_upright(make_shapes):
     data = make_shapes(1, images=1)
     Image.linear_gradient("L").convert("RGB").save(data.image_path(0))
-    for crop in Crops(data, Recipe(crop=64, overhead=False)).batch(0):
+    for crop in Crops(data, Recipe(crop=64, overhead=False, clutter_share=0)).batch(0):
         assert crop.exact_sides
         assert crop.pixels[20, 32, 0] < crop.pixels[44, 32, 0]
 
 
 @pytest.mark.usefixtures("unaltered_colours")
 def test_an_image_smaller_than_the_crop_is_padded(shapes):
-    for crop in Crops(shapes, Recipe(crop=320, batch=4)).batch(0):
+    for crop in Crops(shapes, Recipe(crop=320, batch=4, clutter_share=0)).batch(0):
         assert tuple(crop.pixels[0, 0]) == PADDING
         assert len(crop.corners) == 4
 
@@ -67,6 +68,7 @@ def test_slivers_at_the_edge_and_crowds_are_ignored(shapes):
     category, ignored, corners = (
         np.concatenate([getattr(crop, name) for crop in batch]) for name in ("category", "ignored", "corners")
     )
+    corners = corners.clip(0, RECIPE.crop)
     slivers = (corners[:, 2:] - corners[:, :2]).min(1) < 5
     assert ignored[category == 0].all()
     assert ignored[slivers & (category == 1)].all() and (slivers & (category == 1)).any()

@@ -18,14 +18,14 @@ pytestmark = pytest.mark.heavy
 
 # A tiny backbone from random weights needs no download.
 TOY = Recipe(
-    Architecture("test_resnet", heatmap_stride=4, width=16),
+    Architecture("test_resnet", width=16),
     pretrained=False,
     batch=8,
     crop=64,
     zoom=1.1,
     learning_rate=1e-2,
     backbone_rate_share=1,
-    frozen_stride=0,
+    clutter_share=0,
 )
 STEPS = 400
 
@@ -195,13 +195,13 @@ def test_fine_tuning_takes_the_architecture_of_its_init_and_moves_on_from_it(tra
     assert 0 < np.abs(tuned["heat.weight"] - start["heat.weight"].numpy()).max() < 0.01
 
 
-def test_frozen_stages_do_not_learn(train_weights, trained):
+def test_the_stem_does_not_learn(train_weights, trained):
     from harness.training.export import read_onnx
 
-    tuned = train_weights("tuned", init=trained, recipe=structs.replace(TOY, frozen_stride=4))
+    tuned = train_weights("tuned", init=trained)
     start = read_onnx(trained).network.state_dict()
     moved = {name for name in tuned if not np.array_equal(tuned[name], start[name].numpy())}
-    assert {name.split(".")[2] for name in moved if name.startswith("backbone.")} == {"layer2", "layer3"}
+    assert {name.split(".")[1] for name in moved if name.startswith("backbone.")} == {"fine", "coarse"}
 
 
 def test_an_init_that_cannot_be_used_is_refused(shapes, trained, tmp_path):
@@ -226,6 +226,7 @@ def test_an_init_that_cannot_be_used_is_refused(shapes, trained, tmp_path):
         ({"device": "abacus"}, "abacus"),
         ({"device": "cuda:99"}, "cuda:99"),
         ({"recipe": Recipe(Architecture("no_such_net"))}, "no_such_net"),
+        ({"recipe": Recipe(Architecture("test_vit"), pretrained=False)}, "test_vit is no ResNet"),
         ({"recipe": Recipe(Architecture("hf-hub:someone/net"))}, "backbone"),
     ],
 )

@@ -75,3 +75,15 @@ def test_an_ignored_label_costs_nothing_either_way():
 def test_a_rotated_crop_teaches_centres_but_not_sides():
     weight = targets_of([(8, 8, 40, 24)], exact_sides=False).geometry_weight
     assert weight[:, :, :2].any() and not weight[:, :, 2:].any()
+
+
+@pytest.mark.parametrize("cut", [(-10, 40, 30, 56), (98, 40, 138, 56), (40, -10, 56, 30), (40, 98, 56, 138)])
+def test_an_object_cut_by_the_edge_keeps_its_whole_box_and_scores_less(cut):
+    targets = targets_of([cut])
+    found = decoded(targets.heat.logit(0.01), targets.geometry)
+    assert found[:, :5] == pytest.approx(np.array([[*cut, 0.99 * 0.75**2]]), abs=0.01)
+
+
+def test_an_ignored_label_may_start_outside_the_crop():
+    judged = targets_of([(-20, -20, 16, 8)], ignored=[True]).judged[0, 0]
+    assert (judged == 0).nonzero().tolist() == [[0, 0], [0, 1]]
