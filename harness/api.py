@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -16,11 +16,14 @@ from harness.data.geometry import BOX_FORMATS, BoxFormat
 from harness.data.load import load_dataset, load_predictions
 from harness.data.predictions import ImageKey
 from harness.data.progress import Progress
-from harness.data.records import PROTOCOLS, Dataset, ProtocolName
+from harness.data.records import PROTOCOLS, Dataset, ProtocolName, Rules
 from harness.errors import InputError, listing
 from harness.scoring.detection import Scoring, score_detections
-from harness.scoring.fit import read_against
+from harness.scoring.fit import notes_on_a_run, read_against
 from harness.scoring.result import Result
+
+if TYPE_CHECKING:
+    from harness.runs.stored import StoredRun
 
 __all__ = ["Result", "evaluate", "score"]
 
@@ -70,12 +73,9 @@ def evaluate(
     )
     labelled, origin = _open(data, benchmark, split)
     labelled = _adjusted(labelled, attributes, protocol, metres_per_px)
-    if origin is None:
-        folder = run_model(model, labelled, str(labelled.image_root.resolve()), options, progress)
-    else:
-        supply = partial(supply_images, origin, split or DEFAULT_SPLIT, progress=progress)
-        folder = run_model(model, labelled, labelled.name, options, progress, supply)
-    return _score_run(folder, None, lambda stored: stored, {}, scoring)
+    supply = partial(supply_images, origin, progress=progress) if origin else None
+    folder = run_model(model, labelled, options, progress, supply)
+    return _score_run(folder, lambda run: run.data, {}, scoring)
 
 
 def score(
@@ -106,19 +106,27 @@ def score(
     _check_choice("box-format", box_format, BOX_FORMATS)
     _check_choice("image-key", image_key, ("id", "name"))
     adjust = partial(_adjusted, attributes=attributes, protocol=protocol, metres_per_px=metres_per_px)
-    given = None if data is benchmark is split is None else _open(data, benchmark, split)[0]
+
+    def labels_for(run: "StoredRun") -> Dataset:
+        if data is None and benchmark is None and split is None:
+            return adjust(run.data)
+        if data is not None:
+            rules = Rules(run.data.rules.protocol, metres_per_px=run.data.rules.metres_per_px)
+            return adjust(replace(_open(data, benchmark, split)[0], rules=rules))
+        own = run.record.data
+        return adjust(_open(None, benchmark or own.benchmark, split or own.split)[0])
 
     if path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file():
         path = path.parent
     if path.is_dir():
         if box_format or image_key:
             raise InputError(f"{path}: is a run, which needs no --box-format or --image-key. Leave them out.")
-        return _score_run(path, given, adjust, _texts(class_map), scoring)
+        return _score_run(path, labels_for, _texts(class_map), scoring)
 
     read = load_predictions(path)
-    if given is None:
+    if data is None and benchmark is None and split is None:
         raise InputError(f"{path}: has no labels to be scored against. Pass --data LABELS or --benchmark NAME.")
-    labelled = adjust(given)
+    labelled = adjust(_open(data, benchmark, split)[0])
     detections, notes = read_against(labelled, read, _texts(class_map), box_format, image_key)
     del read  # it is as large as the detections, and scoring is the peak of memory use
     result = score_detections(labelled, detections, scoring)
@@ -127,16 +135,16 @@ def score(
 
 def _score_run(
     folder: Path,
-    given: Dataset | None,
-    adjust: Callable[[Dataset], Dataset],
+    labels_for: Callable[["StoredRun"], Dataset],
     class_map: dict[str, str],
     scoring: Scoring,
 ) -> Result:
     from harness.runs.stored import StoredRun  # brings pyarrow, which a file of predictions does not need
 
     run = StoredRun.open(folder)
-    labelled = adjust(given or run.data)
+    labelled = labels_for(run)
     detections, notes = run.detections(labelled, class_map)
+    notes += notes_on_a_run(labelled, detections)
     result = score_detections(labelled, detections, scoring)
     return msgspec.structs.replace(result, model=run.record.model.spec, run=str(folder), notes=[*notes, *result.notes])
 

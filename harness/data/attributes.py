@@ -15,6 +15,11 @@ from harness.errors import counted
 GROUP = "group"
 MOST_VALUES = 1000
 MOST_NUMBERS_UNBINNED = 12
+_ID_HEADER = re.compile(r"(^|[ _-])(id|index)$")
+_THOUSANDS = {
+    mark: re.compile(rf"[-+]?(0|[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})*)({decimal}\d+)?")
+    for mark, decimal in ((",", r"\."), (".", ","), (" ", "[.,]"))
+}
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -35,7 +40,7 @@ def with_columns(data: Dataset, columns: Mapping[str, Sequence[str]]) -> Dataset
             groups = Attribute.of([cell or f"image {file}" for cell, file in zip(cells, images.files, strict=True)])
             if missing := cells.count(""):
                 notes.append(f"No group is given for {counted(missing, 'image')}; each is resampled alone.")
-        elif len(distinct) > MOST_NUMBERS_UNBINNED and (numbers := _numbers(distinct)):
+        elif len(numbers := _numbers(distinct)) > MOST_NUMBERS_UNBINNED and not _ID_HEADER.search(name):
             attributes[name] = _quartiles([numbers.get(cell, math.nan) for cell in cells])
         elif len(distinct) > MOST_VALUES or len(distinct) == len(cells) > 20:
             notes.append(f"{name!r} is not sliced: with {len(distinct):,} different values it looks like an id.")
@@ -52,15 +57,22 @@ def _one_spelling(column: Sequence[str]) -> list[str]:
     """Cells that differ only in spaces, letter case or a full stop take their commonest spelling."""
     tidy = {cell: _tidy(cell) for cell in set(column)}
     uses = Counter(tidy[cell] for cell in column)
-    spelling = {text.casefold().rstrip("."): text for text in sorted(uses, key=lambda text: (uses[text], -len(text), text))}
+    spelling = {
+        text.casefold().rstrip("."): text for text in sorted(uses, key=lambda text: (uses[text], -len(text), text))
+    }
     final = {cell: spelling[text.casefold().rstrip(".")] for cell, text in tidy.items()}
     return [final[cell] for cell in column]
 
 
-def _numbers(cells: set[str]) -> dict[str, float] | None:
+def _numbers(cells: set[str]) -> dict[str, float]:
+    """The cells' values, if all that are given are numbers."""
     given = {cell for cell in cells if cell.casefold() not in (UNKNOWN, "na", "n/a", "#n/a", "nan", "null", "-")}
+    # Beside 60 and 950, 1,020 is a thousand and twenty. Where every cell has the mark, 1.020 sorts the same either way.
+    for mark, pattern in _THOUSANDS.items():
+        if 0 < sum(mark in cell for cell in given) < len(given) and all(pattern.fullmatch(cell) for cell in given):
+            return {cell: float(cell.replace(mark, "").replace(",", ".")) for cell in given}
     if not all(_NUMBER.fullmatch(cell) for cell in given):
-        return None
+        return {}
     return {cell: float(cell.replace(",", ".")) for cell in given}
 
 

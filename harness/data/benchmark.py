@@ -109,9 +109,8 @@ class Benchmark:
         if unsafe := [file for file in data.images.files if "/" in file or ":" in file or file.startswith(".")]:
             raise InputError(f"{path}: the file name {unsafe[0]!r} is a path. A benchmark's images lie in one folder.")
         own = self.folder / "images"
-        return replace(
-            data, name=f"{self.title} {name}", image_root=self.cache / "images" if missing_files(data, own) else own
-        )
+        root = self.cache / "images" if missing_files(data, own) else own
+        return replace(data, name=f"{self.title} {name}", image_root=root, benchmark=self.title, split=name)
 
 
 def labels_file(folder: Path, split: str) -> Path:

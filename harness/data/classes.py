@@ -1,11 +1,16 @@
 """Mapping a model's class names to a data set's."""
 
+import functools
 import re
 from collections.abc import Sequence
 
+from harness.data.records import Dataset
 from harness.errors import InputError, listing
 
 IGNORE = "ignore"
+
+Source = tuple[int | str, str]
+"""A predicted class: its id and its name."""
 
 _CARS = ("car", "small vehicle", "light vehicle", "automobile", "sedan", "suv", "pickup", "pickup truck", "van")
 _LORRIES = ("truck", "lorry", "bus", "large vehicle")
@@ -20,6 +25,7 @@ _TAKES_IN = {
 _PLACEHOLDER = re.compile(r"(label|class)? ?\d+|item|object")
 
 
+@functools.cache
 def plain(name: str) -> str:
     """A class name without letter case, punctuation or plural."""
     words = re.sub(r"[\W_]+", " ", name.casefold()).strip()
@@ -38,48 +44,49 @@ def class_by_name(name: str, classes: Sequence[str]) -> int | None:
     return next((targets.index(t) for t, covered in _TAKES_IN.items() if t in targets and plain(name) in covered), None)
 
 
-def chosen_classes(
-    choices: dict[str, str],
-    sources: Sequence[tuple[int | str, str]],
-    classes: Sequence[str],
-    class_ids: Sequence[int | str],
-) -> dict[int, int | None]:
-    """The user's `--class-map` as positions. Sources are (id, name); either side may be given by name or by id."""
-    targets = list(zip(class_ids, classes, strict=True))
+def classes_by_name(names: Sequence[str], data: Dataset) -> list[int | None]:
+    """Positions in `data.classes`. Exports list parent categories without labels, which must not catch every box."""
+    labelled = data.labelled_classes()
+    mapped = [class_by_name(name, data.classes) for name in names]
+    if set(mapped) & set(labelled):
+        return mapped
+    if len(names) == len(labelled) == 1 and _PLACEHOLDER.fullmatch(plain(names[0])):
+        return [labelled[0]]
+    among_labelled = (class_by_name(name, [data.classes[row] for row in labelled]) for name in names)
+    return [None if row is None else labelled[row] for row in among_labelled]
+
+
+def chosen_classes(choices: dict[str, str], sources: Sequence[Source], data: Dataset) -> dict[int, int | None]:
+    """The user's `--class-map` as positions. Either side may be given by name or by id."""
     chosen: dict[int, int | None] = {}
     for source, target in choices.items():
-        rows = _named(source, sources)
-        if not rows:
-            known = listing((name for _, name in sources), 20)
-            raise InputError(f"--class-map {source}={target}: no class {source!r} is predicted. There are: {known}.")
-        found = _named(target, targets)
+        found = _named(target, list(zip(data.class_ids, data.classes, strict=True)))
         if not found and target.casefold() != IGNORE:
             raise InputError(
                 f"--class-map {source}={target}: the labels have no class {target!r}. "
-                f"Use {IGNORE} or one of: {listing(classes, 20)}."
+                f"Use {IGNORE} or one of: {listing(data.classes, 20)}."
             )
-        chosen |= dict.fromkeys(rows, found[0] if found else None)
+        chosen |= dict.fromkeys(_named(source, sources), found[0] if found else None)
     return chosen
 
 
-def map_model_classes(
-    names: Sequence[str], classes: Sequence[str], class_ids: Sequence[int | str], choices: dict[str, str]
-) -> list[int | None]:
-    """For each class of a model, its position in `classes`, or None if its boxes are dropped."""
-    mapped = [class_by_name(name, classes) for name in names]
-    if len(names) == len(classes) == 1 and _PLACEHOLDER.fullmatch(plain(names[0])):
-        mapped = [0]
-    for row, target in chosen_classes(choices, list(enumerate(names)), classes, class_ids).items():
-        mapped[row] = target
+def map_model_classes(names: Sequence[str], data: Dataset, choices: dict[str, str]) -> list[int | None]:
+    """For each class of a model, its position in `data.classes`, or None if its boxes are dropped."""
+    sources: list[Source] = list(enumerate(names))
+    if absent := [source for source in choices if not _named(source, sources)]:
+        raise InputError(f"--class-map: no class {absent[0]!r} is predicted. There are: {listing(names, 20)}.")
+    chosen = chosen_classes(choices, sources, data)
+    mapped = [chosen.get(row, target) for row, target in enumerate(classes_by_name(names, data))]
     if all(target is None for target in mapped):
+        labelled = [data.classes[row] for row in data.labelled_classes()]
         raise InputError(
             f"None of the model's classes ({listing(names, 20)}) matches a class of the labels "
-            f"({listing(classes, 20)}). Map them, for example with --class-map '{names[0]}={classes[0]}'."
+            f"({listing(labelled, 20)}). Map them, for example with --class-map '{names[0]}={labelled[0]}'."
         )
     return mapped
 
 
-def _named(word: str, entries: Sequence[tuple[int | str, str]]) -> list[int]:
+def _named(word: str, entries: Sequence[Source]) -> list[int]:
     return (
         [row for row, (_, name) in enumerate(entries) if name == word]
         or [row for row, (_, name) in enumerate(entries) if plain(name) == plain(word)]

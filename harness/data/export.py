@@ -15,8 +15,21 @@ def claim_folder(out: Path) -> None:
         raise InputError(f"{out}: is not an empty folder. Choose another --out, or empty it.")
 
 
-def export_splits(splits: Mapping[str, Dataset], kind: str, out: Path) -> Iterator[str]:
-    """Images go in `images/SPLIT`, with `coco` or `yolo` labels beside them. Yields a line about each split."""
+def export_splits(splits: Mapping[str, Dataset], kind: str, out: Path) -> list[str]:
+    """Images go in `images/SPLIT`, with `coco` or `yolo` labels beside them. Returns a line about each split."""
+    claim_folder(out)
+    try:
+        return list(_written(splits, kind, out))
+    except BaseException:
+        # Half a data set could be trained on unnoticed, and would block the next attempt.
+        for name in ("images", "labels", "annotations"):
+            shutil.rmtree(out / name, ignore_errors=True)
+        for split in splits:
+            (out / f"attributes_{split}.csv").unlink(missing_ok=True)
+        raise
+
+
+def _written(splits: Mapping[str, Dataset], kind: str, out: Path) -> Iterator[str]:
     for split, data in splits.items():
         images = out / "images" / split
         images.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness.data.classes import chosen_classes, class_by_name
+from harness.data.classes import Source, chosen_classes, classes_by_name
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections, Floats, Ints
 from harness.errors import InputError, listing
@@ -30,8 +30,8 @@ class Predictions:
     scores: Floats
     place: Callable[[int], str]
     """Names the file and a row's place in it."""
-    keys_are_names: bool = False
-    """Whether the file itself says that its image keys are file names."""
+    file_names: dict[int | str, str] = field(default_factory=dict)
+    """For each image key, if the file says. These are then trusted above the ids."""
     class_names: dict[int | str, str] = field(default_factory=dict)
 
 
@@ -61,9 +61,9 @@ def image_readings(predictions: Predictions, data: Dataset, image_key: ImageKey 
     index = FileIndex(data.images.files)
     finders: dict[ImageKey, Callable[[int | str], list[int]]] = {
         "id": lambda key: by_id.get(str(key), []),
-        "name": index.find,
+        "name": lambda key: index.find(predictions.file_names.get(key, key)),
     }
-    image_key = "name" if predictions.keys_are_names else image_key
+    image_key = image_key or ("name" if predictions.file_names else None)
     found = {
         way: [find(key) for key in predictions.image_keys] for way, find in finders.items() if image_key in (None, way)
     }
@@ -74,46 +74,50 @@ def image_readings(predictions: Predictions, data: Dataset, image_key: ImageKey 
     way = min(failures, key=lambda way: (len(failures[way]), -sum(map(len, found[way]))))
     at = failures[way][0]
     key, place = predictions.image_keys[at], predictions.place(int(np.argmax(predictions.image == at)))
+    key = predictions.file_names.get(key, key) if way == "name" else key
     if found[way][at]:
         files = listing(data.images.files[row] for row in found[way][at])
         raise InputError(f"{place}: the image {key!r} is ambiguous: {files}. Use the labels' ids or whole file names.")
     raise InputError(
         f"{place}: the image {key!r} is not in {data.name} ({len(failures[way]):,} of {len(found[way]):,} are not). "
         f"Its ids are {listing(data.images.ids, 4)}; its files are {listing(data.images.files, 3)}. "
-        "Check that --data is the set that these predictions were made on."
+        "Check that --data is the set that these predictions were made on, and --image-key."
     )
 
 
-def join(predictions: Predictions, data: Dataset, images: Ints, class_map: dict[str, str]) -> tuple[Detections, Ints]:
-    """Detections with their boxes still as written, and the rows of `predictions` that they came from."""
-    category = _classes(predictions, data, class_map)[predictions.category]
+def join(
+    predictions: Predictions, data: Dataset, images: Ints, class_map: dict[str, str]
+) -> tuple[Detections, Ints, set[int]]:
+    """Detections with their boxes as written, the rows that they came from, and the classes that the user mapped."""
+    sources = [(key, predictions.class_names.get(key, str(key))) for key in predictions.class_keys]
+    chosen = chosen_classes(class_map, sources, data)
+    category = _classes(predictions, data, sources, chosen)[predictions.category]
     detections = Detections(images[predictions.image], category, predictions.boxes, predictions.scores)
     kept = np.flatnonzero(category != _DROPPED)
-    return (detections if len(kept) == len(category) else detections.take(kept)), kept
+    return (detections if len(kept) == len(category) else detections.take(kept)), kept, set(chosen)
 
 
-def _classes(predictions: Predictions, data: Dataset, class_map: dict[str, str]) -> Ints:
-    sources = [(key, predictions.class_names.get(key, str(key))) for key in predictions.class_keys]
-    chosen = chosen_classes(class_map, sources, data.classes, data.class_ids)
+def _classes(predictions: Predictions, data: Dataset, sources: list[Source], chosen: dict[int, int | None]) -> Ints:
+    """Unlike a model's, a file's classes are all meant for this data, so none is dropped unasked."""
     by_id = {str(key): row for row, key in enumerate(data.class_ids)}
+    by_name = classes_by_name([name for _, name in sources], data)
+    is_id = [key not in predictions.class_names and (name in by_id or name.isdecimal()) for key, name in sources]
     mapped = {
-        row: by_id[name] if key not in predictions.class_names and name in by_id else class_by_name(name, data.classes)
-        for row, (key, name) in enumerate(sources)
+        row: by_id.get(name) if is_id[row] else by_name[row]
+        for row, (_, name) in enumerate(sources)
         if row not in chosen
     }
-    labelled = np.unique(data.labels.category).tolist()
+    labelled = data.labelled_classes()
     unknown = [row for row, target in mapped.items() if target is None]
-    all_unlabelled = mapped and labelled and not chosen and not set(mapped.values()) & set(labelled)
-    if unknown or all_unlabelled:
+    if unknown or (mapped and not chosen and not set(mapped.values()) & set(labelled)):
         row = unknown[0] if unknown else 0
-        theirs = listing((key if name == str(key) else f"{key} ({name})" for key, name in sources), 12)
-        shown = labelled or range(len(data.classes))
-        ours = listing((f"{data.class_ids[at]} ({data.classes[at]})" for at in shown), 12)
+        written = [key if name == str(key) else f"{key} ({name})" for key, name in sources]
+        ours = listing((f"{data.class_ids[at]} ({data.classes[at]})" for at in labelled), 12)
         key = sources[row][0]
         raise InputError(
-            f"{predictions.place(int(np.argmax(predictions.category == row)))}: no label has the category {key!r}. "
-            f"The predictions use {theirs}; the labels use {ours}. "
-            f"Map it, as in --class-map {key}={data.class_ids[shown[0]]}, or drop it with --class-map {key}=ignore."
+            f"{predictions.place(int(np.argmax(predictions.category == row)))}: no label has the category "
+            f"{written[row]}. The predictions use {listing(written, 12)}; the labels use {ours}. Map each that "
+            f"differs, as in --class-map {key}={data.class_ids[labelled[0]]}, or drop it with --class-map {key}=ignore."
         )
     targets = mapped | chosen
     return np.array([_DROPPED if targets[row] is None else targets[row] for row in range(len(sources))], np.int64)

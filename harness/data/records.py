@@ -132,6 +132,13 @@ class Dataset:
     rules: Rules = field(default_factory=Rules)
     notes: tuple[str, ...] = ()
     """What a user should know about how the files were read."""
+    benchmark: str | None = None
+    """NAME@VERSION, if this is a benchmark's `split`."""
+    split: str | None = None
+
+    def labelled_classes(self) -> list[int]:
+        """Positions of the classes that have labels, or of all if there are no labels."""
+        return np.unique(self.labels.category).tolist() or list(range(len(self.classes)))
 
     def image_path(self, row: int) -> Path:
         return self.image_root / self.images.files[row]

@@ -1,8 +1,10 @@
 """`onnx:FILE`: detectors in any of the three layouts that YOLO exports have, run without torch."""
 
 import ast
+import contextlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from types import UnionType
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,7 @@ _OTHER_WAYS = "Run it with ultralytics:FILE.pt, or wrap it in a python: model."
 
 class OnnxDetector:
     def __init__(self, request: Request) -> None:
-        request.allow("imgsz", "classes", "conf", "iou", "max_det")
+        request.allow("imgsz", "classes", "conf", "iou", "max_det", "layout")
         self._path = request.file()
         self._least_score = request.arg("conf", fraction, LEAST_SCORE)
         self._iou = request.arg("iou", fraction, NMS_IOU)
@@ -60,13 +62,13 @@ class OnnxDetector:
             raise InputError(f"{self._path}: takes {found}, not float images (batch, 3, height, width). {_OTHER_WAYS}")
         self._fixed_batch, _, height, width = shape
         self._chunk = self._fixed_batch or (1 if device == "cpu" else request.batch_size)
-        self._stride = None if height and width else int(self._literal("stride", 32))
+        self._stride = None if height and width else int(self._literal("stride", 32, int | float))
         self._frame = self._input_size(request, width, height)
         self._resizes = self._stride is None or self._literal("resize", True)
 
         probe = self._run([np.zeros((_PROBE_PX, _PROBE_PX, 3), np.uint8)])[0][0]
         self._classes = request.arg("classes", name_list, self._stored_classes())
-        self._needs_nms = self._is_raw(probe)
+        self._needs_nms = self._is_raw(probe, request.args.get("layout"))
         self._classes = self._classes or [str(index) for index in range(len(probe) - 4 if self._needs_nms else 1)]
         if not self._needs_nms:
             self._most = self._finished_cap(request, probe)
@@ -100,16 +102,20 @@ class OnnxDetector:
             raise self._unknown_layout(output.shape)
         return output[: len(images)], letterbox
 
-    def _is_raw(self, output: Output) -> bool:
+    def _is_raw(self, output: Output, layout: str | None) -> bool:
         """Raw output is (4 + classes, anchors) and needs NMS; finished output is (boxes, 6)."""
         rows, columns = output.shape
-        finished = self._marked_finished()
-        fits_raw = rows == 4 + len(self._classes) if self._classes else 4 < rows < columns
-        if columns == 6 and (finished or not fits_raw):
-            return False
-        if fits_raw and not finished:
-            return True
-        raise self._unknown_layout((1, *output.shape))
+        layout = layout or ("finished" if self._marked_finished() else None)
+        fits_raw = rows == 4 + len(self._classes) if self._classes else rows == 5 or 4 < rows < columns
+        fits = [name for name, fit in (("raw", fits_raw), ("finished", columns == 6)) if fit and layout in (None, name)]
+        if len(fits) > 1:
+            raise InputError(
+                f"{self._path}: its output of shape {(1, rows, columns)} could be (batch, 4 + classes, anchors) or "
+                "(batch, boxes, 6). Pass --model-arg layout=raw or layout=finished."
+            )
+        if not fits:
+            raise self._unknown_layout((1, *output.shape))
+        return fits == ["raw"]
 
     def _finished_cap(self, request: Request, probe: Output) -> int:
         """The rows of a finished output are a cap that was fixed on export, unless there is one for each object."""
@@ -121,7 +127,7 @@ class OnnxDetector:
         return self._most
 
     def _marked_finished(self) -> bool:
-        return bool(self._literal("end2end", False) or self._literal("args", {}).get("nms"))
+        return bool(self._literal("end2end", False) or self._literal("args", {}, dict).get("nms"))
 
     def _decode(self, output: Output, letterbox: Letterbox, wanted: Sequence[int]) -> Found:
         if not np.isfinite(output).all():
@@ -150,21 +156,23 @@ class OnnxDetector:
             if side and (side, side) != (width, height):
                 raise InputError(f"{self._path}: its input is fixed at {width}×{height}. Leave out --model-arg imgsz.")
             return width, height
-        stored = [side, side] if side else self._literal("imgsz", [640, 640])
+        stored = [side, side] if side else self._literal("imgsz", [640, 640], int | list | tuple)
         height, width = (int(length + -length % self._stride) for length in np.broadcast_to(stored, 2))
         return width, height
 
     def _stored_classes(self) -> list[str]:
-        names = self._literal("names", {})
+        names = self._literal("names", {}, dict | list | tuple)
         return [
             str(name) for name in ([names[key] for key in sorted(names, key=int)] if isinstance(names, dict) else names)
         ]
 
-    def _literal(self, key: str, default: Any) -> Any:
-        try:
-            return ast.literal_eval(self._metadata[key]) if key in self._metadata else default
-        except (ValueError, SyntaxError) as error:
-            raise InputError(f"{self._path}: its metadata {key!r} is not a Python literal. Export it again.") from error
+    def _literal(self, key: str, default: Any, kinds: type | UnionType = object) -> Any:
+        with contextlib.suppress(ValueError, SyntaxError):
+            if isinstance(value := ast.literal_eval(self._metadata[key]) if key in self._metadata else default, kinds):
+                return value
+        raise InputError(
+            f"{self._path}: its metadata {key!r} is not a Python literal of the right kind. Export it again."
+        )
 
     def _unknown_layout(self, shape: tuple[int, ...]) -> InputError:
         return InputError(

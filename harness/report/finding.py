@@ -21,7 +21,7 @@ def finding(result: Result) -> str:
     if not single:
         sentences.append("To see where it is weak, describe the images with --attributes.")
     elif weak:
-        sentences.append(f"It is weakest on {_standing(result, weak[0])}, which is more than noise.")
+        sentences.append(f"It is clearly weak on {_standing(result, weak[0])}, which is more than noise.")
         if weak[1:]:
             sentences.append(f"Also weak: {listing(map(_name, weak[1:]), 6)}.")
     elif not flagged:
@@ -29,6 +29,10 @@ def finding(result: Result) -> str:
     else:
         worst = next((entry for entry in flagged if entry.verdict == "ok"), flagged[0])
         sentences.append(f"The score is low on {_standing(result, worst)}, {_doubt(worst)}.")
+    if alarming := [entry for entry in single if is_alarming(result, entry)]:
+        worst = max(alarming, key=lambda entry: entry.false_alarms or 0)
+        share = (worst.false_alarms or 0) / (overall.false_alarms or 1)
+        sentences.append(f"{_name(worst)} has no labels, but {share:.0%} of the false alarms.")
     if costly := [effect for effect in result.effects if is_clear(effect)]:
         sentences.append(_cost(max(costly, key=lambda effect: abs(effect.delta or 0))))
     return " ".join(sentences)
@@ -38,6 +42,15 @@ def gap(result: Result, entry: Slice) -> float:
     """How far the slice lies below the overall score that it is judged against."""
     overall = result.overall.ap50 if entry.judged_by == "ap50" else result.overall.recall
     return -1.0 if overall is None or entry.score is None else overall - entry.score
+
+
+def is_alarming(result: Result, entry: Slice) -> bool:
+    """A slice without labels has no score, but its false alarms can still pull the overall one down."""
+    overall = result.overall
+    many = (entry.false_alarms or 0) > (overall.false_alarms or 0) / 4
+    return (
+        not entry.labels and many and (entry.false_alarms_per_image or 0) > 1.5 * (overall.false_alarms_per_image or 0)
+    )
 
 
 def is_clear(effect: Effect) -> bool:
@@ -59,6 +72,8 @@ def _doubt(entry: Slice) -> str:
         return "but without resamples there is no telling whether that is noise"
     if entry.verdict == "ok":
         return "but that could be noise"
+    if entry.groups >= LEAST_GROUPS and entry.labels >= LEAST_LABELS:
+        return "but its labels lie in too few groups to tell"
     return (
         f"but {counted(entry.groups, 'group')} and {counted(entry.labels, 'label')} are too few to tell "
         f"(it takes {LEAST_GROUPS} and {LEAST_LABELS})"

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from harness.errors import counted, printable
-from harness.report.finding import finding, is_clear
+from harness.report.finding import finding, gap, is_alarming, is_clear
 from harness.scoring.result import Effect, Result, Slice
 from harness.scoring.statistics import Interval
 
@@ -33,7 +33,7 @@ def _lines(result: Result) -> Iterator[Text]:
             by_attribute.setdefault((entry.judged_by, next(iter(entry.where))), []).append(entry)
     for (_, attribute), entries in sorted(by_attribute.items(), key=lambda item: item[0][0]):
         yield Text()
-        yield from _attribute(attribute, entries)
+        yield from _attribute(result, attribute, entries)
     for section in (_classes(result), _effects(result.effects)):
         if lines := list(section):
             yield from (Text(), *lines)
@@ -50,7 +50,7 @@ def _headline(result: Result) -> Iterator[Text]:
     yield Text()
     interval = f"  95% interval {_span(overall.interval)}" if overall.interval else ""
     yield Text.assemble("  ", (f" AP50 {_percent(overall.ap50)} ", "bold reverse"), interval)
-    threshold = "any score" if result.threshold is None else f"scores of {result.threshold:.3g} and up"
+    threshold = "any score" if result.threshold is None else f"scores of {result.threshold:.4g} and up"
     alarms = f"{overall.false_alarms_per_image:.2f} false alarms an image (FA)"
     yield Text(f"   At {threshold}: recall {_percent(overall.recall)}, {alarms}")
     if result.coco:
@@ -60,11 +60,11 @@ def _headline(result: Result) -> Iterator[Text]:
         )
 
 
-def _attribute(attribute: str, entries: list[Slice]) -> Iterator[Text]:
+def _attribute(result: Result, attribute: str, entries: list[Slice]) -> Iterator[Text]:
     by_ap = entries[0].judged_by == "ap50"
     headings = ("AP50", "interval", "recall", "FA", "labels") if by_ap else ("recall", "interval", "", "", "labels")
     yield Text.assemble(_cell(attribute, _NAME + _BAR + 2, "bold"), (_numbers(*headings), "dim"))
-    entries = sorted(entries, key=lambda entry: 2 if entry.score is None else entry.score)
+    entries = sorted(entries, key=lambda entry: (not is_alarming(result, entry), -gap(result, entry)))
     for entry in entries[:_MOST_ROWS]:
         mark, style = _VERDICTS.get(entry.verdict or "", ("flagged", "yellow") if entry.flagged else ("", "cyan"))
         extras = (_percent(entry.recall), f"{entry.false_alarms_per_image:.2f}") if by_ap else ("", "")
@@ -108,6 +108,9 @@ def _numbers(score: str, interval: str, recall: str, alarms: str, labels: str) -
 
 
 def _cell(text: str, width: int, style: str = "") -> Text:
+    """Long names lose their middle, since they tend to differ at the end."""
+    half = width // 2
+    text = text if len(text) <= width else f"{text[: width - half - 1]}…{text[-half:]}"
     cell = Text(printable(text).replace("\n", " "), style)
     cell.truncate(width, overflow="ellipsis", pad=True)
     return cell

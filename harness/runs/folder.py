@@ -60,7 +60,7 @@ class RunFolder:
 
     def dataset(self, record: RunRecord) -> Dataset:
         try:
-            data = coco.read_labels(self.labels_file, record.data.rules)
+            data = coco.read_labels(self.labels_file, record.data.rules, verbatim=True)
         except InputError as error:
             raise InputError(f"{error} Repeating the run's `harness eval` command writes it again.") from error
         return replace(data, name=record.data.name, notes=record.data.notes)

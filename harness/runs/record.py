@@ -33,6 +33,8 @@ class DataRecord(msgspec.Struct):
     name: str
     source: str
     """The image folder, or a benchmark's version and split."""
+    benchmark: str | None
+    split: str | None
     listing_sha256: str
     """Of the file names, sizes and classes before any `--limit`."""
     labels_sha256: str

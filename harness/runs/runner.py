@@ -66,7 +66,6 @@ class RunOptions:
 def run_model(
     model: Model,
     data: Dataset,
-    source: str,
     options: RunOptions,
     progress: Progress,
     supply_images: Callable[[Dataset], None] | None = None,
@@ -90,7 +89,7 @@ def run_model(
         format_version=FORMAT_VERSION,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         model=ModelRecord(spec, without_secrets(options.model_args), detector.info.weights_sha256, detector.info.cap),
-        data=_data_record(data, whole, source, labels),
+        data=_data_record(data, whole, labels),
         settings=_settings(inference, data, tiled),
         environment=Environment.here(detector.info.libraries, detector.info.device, options.batch_size),
     )
@@ -133,7 +132,7 @@ def _load(model: Model, request: Request) -> tuple[str, Detector]:
 
 
 def _inference(detector: Detector, data: Dataset, options: RunOptions, tiled: bool) -> Inference:
-    class_map = map_model_classes(detector.info.classes, data.classes, data.class_ids, options.class_map)
+    class_map = map_model_classes(detector.info.classes, data, options.class_map)
     tile = (options.tile, options.tile) if isinstance(options.tile, int) else detector.info.tile if tiled else None
     if tile is None and options.tile == "on":
         raise InputError("--tile on: this model does not say how large its input is. Pass --tile PIXELS.")
@@ -143,10 +142,12 @@ def _inference(detector: Detector, data: Dataset, options: RunOptions, tiled: bo
     return Inference(detector, class_map, tile, overlap, options.batch_size)
 
 
-def _data_record(data: Dataset, whole: Dataset, source: str, labels: bytes) -> DataRecord:
+def _data_record(data: Dataset, whole: Dataset, labels: bytes) -> DataRecord:
     return DataRecord(
         data.name,
-        source,
+        data.name if data.benchmark else str(data.image_root.resolve()),
+        data.benchmark,
+        data.split,
         sha256_of([whole.images.files, whole.images.sizes.tolist(), whole.classes]),
         hashlib.sha256(labels).hexdigest(),
         len(data.images),

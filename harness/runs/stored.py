@@ -40,13 +40,24 @@ class StoredRun:
 
     def detections(self, data: Dataset, class_map: dict[str, str]) -> tuple[Detections, list[str]]:
         """The run's boxes on `data`, which need not be the run's own labels, and notes on them."""
+        self._refuse_other_sizes(data)
         answers = list(self._answers_for(data))
         found = Found.joined([answer.found for answer in answers])
         image = np.repeat(np.arange(len(answers)), [len(answer.found) for answer in answers])
-        mapped = map_model_classes(self.data.classes, data.classes, data.class_ids, class_map)
+        mapped = map_model_classes(self.data.classes, data, class_map)
         category = np.array([-1 if target is None else target for target in mapped])[found.classes]
         detections = Detections(image, category, found.boxes, found.scores)
         return detections.take(category >= 0) if None in mapped else detections, list(self._notes(answers))
+
+    def _refuse_other_sizes(self, data: Dataset) -> None:
+        index, own = FileIndex(self.data.images.files), self.data.images.sizes.tolist()
+        for file, size in zip(data.images.files, data.images.sizes.tolist(), strict=True):
+            for row in index.find(file)[:1]:
+                if size != own[row] and all(size + own[row]):
+                    raise InputError(
+                        f"{self.path}: saw {file} at {own[row][0]}×{own[row][1]}, but in {data.name} it is "
+                        f"{size[0]}×{size[1]}. Run `harness eval` on this data."
+                    )
 
     def _answers_for(self, data: Dataset) -> Iterator[Answer]:
         files = list(self.answers)

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from harness.data.records import Attribute, Flags, Floats, Images, Ints
 from harness.errors import InputError
 from harness.scoring.outcomes import Outcomes
-from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, curve_points, ranked_ap, run_down
+from harness.scoring.precision import (
+    MOST_LABELS_IN_FLOAT32,
+    Reals,
+    average_precision,
+    curve_points,
+    ranked_ap,
+    run_down,
+)
 
 MOST_WEIGHTS = 4_000_000_000
 _COUNTS_AT_ONCE = 1 << 17  # keeps the arrays of one pass in the processor's cache
@@ -114,7 +121,7 @@ def _resampled_ap(image: Ints, hit: Flags, level: Ints, label_image: Ints, resam
     members = np.concatenate([image[:last], image[hit_rows], label_image])
     bounds = np.concatenate([[0], ends, last + np.searchsorted(hit_rows, ends), [len(members)]])
     for block in resamples.totals(members, bounds):
-        counts = block.astype(np.float32 if block[-1].max() <= MOST_LABELS_IN_FLOAT32 else np.float64)
+        counts: Reals = block.astype(np.float32 if block[-1].max() <= MOST_LABELS_IN_FLOAT32 else np.float64)
         yield average_precision(run_down(np.add, counts[points:-1]), run_down(np.add, counts[:points]), counts[-1])
 
 

@@ -22,6 +22,7 @@ from harness.scoring.statistics import AP_GRID_VARIANCE, ap_interval, is_below, 
 
 FLAG_MARGIN = 0.01
 LEAST_GROUPS = 20
+LEAST_LABELLED_GROUPS = 10
 LEAST_LABELS = 50
 LEAST_RESAMPLES = 10
 MOST_RESAMPLES = 100_000
@@ -177,7 +178,8 @@ def _judge_slices(scored: list[_Scored], overall: _Scored) -> None:
         entry, whole = one.slice, overall.estimates[one.slice.judged_by]
         entry.flagged = entry.score is not None and is_flagged(entry.score, whole.value)
         if len(entry.where) == 1 and len(whole.resampled):
-            entry.verdict = "too-few" if entry.groups < LEAST_GROUPS or entry.labels < LEAST_LABELS else "ok"
+            enough = entry.groups >= LEAST_GROUPS and entry.labels >= LEAST_LABELS
+            entry.verdict = "ok" if enough and one.labelled_groups >= LEAST_LABELLED_GROUPS else "too-few"
             if entry.verdict == "ok":
                 family.append(one)
     for one in family:

@@ -1,22 +1,83 @@
 """Catches predictions that would score low only because they were read the wrong way."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from harness.data.geometry import BOX_FORMATS, BoxFormat, to_xywh
 from harness.data.predictions import ImageKey, Predictions, image_readings, join, refuse_bad_boxes
-from harness.data.records import Dataset, Detections, Labels
+from harness.data.records import Dataset, Detections, Floats, Ints, Labels
 from harness.errors import InputError
-from harness.scoring.matching import find_overlaps
+from harness.scoring.matching import UNMATCHED, find_overlaps
 from harness.scoring.protocols import shaped
 
 _SAMPLE = 500
-_CLEARLY_BETTER = 1.5
-_ENOUGH_TO_REFUSE = 2.0  # one box can fit another reading by chance
+_PLENTY = 10
+"""So many boxes do not all fit by chance."""
+_LARGEST_FRACTION = 1.5  # boxes may overhang the image
 _FORMAT_WORDS = {"xywh": "corner and size", "xyxy": "two corners", "cxcywh": "centre and size"}
+_FRACTIONS = "All boxes lie between 0 and 1, like fractions of the image, but they are read as pixels."
+
+_Reading = tuple[ImageKey, BoxFormat]
+
+
+class _Fit(NamedTuple):
+    closeness: float
+    """About the number of boxes that sit well on a label."""
+    hits: int
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """Tries the best-scored boxes against the labels, whatever their classes."""
+
+    data: Dataset
+    labels: Labels
+    rows: Ints
+    expected: int
+    """How many of the rows a good model would have on a label."""
+
+    @classmethod
+    def of(cls, data: Dataset, scores: Floats) -> Self:
+        labels = replace(data.labels, boxes=shaped(data.labels.boxes, data.rules)).take(~data.labels.ignored)
+        expected = min(_SAMPLE, len(scores), len(labels))
+        rows = np.flatnonzero(scores >= np.partition(scores, -expected)[-expected]) if expected else np.empty(0, int)
+        if len(rows) > _SAMPLE:  # tied scores
+            rows = np.random.default_rng(0).choice(rows, _SAMPLE, replace=False)
+        return cls(data, labels, rows, expected)
+
+    def nearest(self, sample: Detections) -> tuple[Floats, Ints]:
+        """For each box, its best overlap and the class of that label."""
+        labels = self.labels.take(np.isin(self.labels.image, sample.image))
+        boxes = np.where(sample.boxes[:, 2:].min(axis=1, keepdims=True) < 0, 0, shaped(sample.boxes, self.data.rules))
+        pairs = find_overlaps(
+            replace(labels, category=0 * labels.category), replace(sample, boxes=boxes, category=0 * sample.category)
+        )
+        order = np.argsort(pairs.overlap)  # of repeated positions, NumPy assigns the last
+        overlap, category = np.zeros(len(sample)), np.full(len(sample), UNMATCHED)
+        overlap[pairs.detection[order]] = pairs.overlap[order]
+        category[pairs.detection[order]] = labels.category[pairs.label[order]]
+        return overlap, category
+
+    def fit(self, sample: Detections, box_format: BoxFormat) -> _Fit:
+        boxes = to_xywh(sample.boxes, box_format, self.data.images.sizes[sample.image])
+        overlap, _ = self.nearest(replace(sample, boxes=boxes))
+        return _Fit(float(np.sum(overlap**2)), int(np.count_nonzero(overlap)))
+
+    def better_classes(self, detections: Detections, source: Ints) -> dict[int, int]:
+        """If the classes are shuffled rather than just often wrong, the labels' class for each `source` class."""
+        sample = detections.take(self.rows)
+        _, truth = self.nearest(sample)
+        hit = truth != UNMATCHED
+        source, given, truth = source[self.rows][hit], sample.category[hit], truth[hit]
+        usual = {int(kind): int(np.bincount(truth[source == kind]).argmax()) for kind in np.unique(source)}
+        consistent = np.mean([usual[kind] for kind in source.tolist()] == truth) if len(truth) else 0
+        if len(truth) < max(_PLENTY, self.expected / 4) or consistent < 0.8 or np.mean(given == truth) > consistent / 2:
+            return {}
+        return usual
 
 
 def read_against(
@@ -28,47 +89,75 @@ def read_against(
 ) -> tuple[Detections, list[str]]:
     """Join predictions to the data, with any notes. What the user did not state is checked against the labels."""
     readings = image_readings(predictions, data, image_key)
-    usual_key = next(iter(readings))
-    usual = usual_key, box_format or "xywh"
-    raw, kept = join(predictions, data, readings[usual_key], class_map)
+    usual = next(iter(readings)), box_format or "xywh"
+    raw, kept, stated = join(predictions, data, readings[usual[0]], class_map)
+    probe = _Probe.of(data, raw.scores)
 
-    count = min(_SAMPLE, len(raw), len(data.labels))
-    best = np.argpartition(-raw.scores, count - 1)[:count] if count else np.empty(0, np.int64)
-    labels = replace(data.labels, boxes=shaped(data.labels.boxes, data.rules)).take(~data.labels.ignored)
-
-    def fit(reading: tuple[ImageKey, BoxFormat]) -> float:
-        sample = replace(raw.take(best), image=readings[reading[0]][predictions.image[kept[best]]])
-        boxes = to_xywh(sample.boxes, reading[1], data.images.sizes[sample.image])
-        return _fit(labels, replace(sample, boxes=shaped(boxes, data.rules)).take(boxes[:, 2:].min(axis=1) >= 0))
+    def fit(reading: _Reading) -> _Fit:
+        image = readings[reading[0]][predictions.image[kept[probe.rows]]]
+        return probe.fit(replace(raw.take(probe.rows), image=image), reading[1])
 
     notes = []
-    usual_fit = fit(usual)
-    if usual_fit * _CLEARLY_BETTER < count:
+    fits = {usual: fit(usual)}
+    if fits[usual].closeness * 1.5 < probe.expected:
         fits = {other: fit(other) for other in itertools.product(readings, [box_format] if box_format else BOX_FORMATS)}
-        better = max(fits, key=lambda reading: fits[reading])
-        if fits[better] > max(_CLEARLY_BETTER * usual_fit, 0.05 * count):
-            advice = f"{predictions.source}: {' '.join(_advice(usual, better))}"
-            if fits[better] >= _ENOUGH_TO_REFUSE or (usual[1] == "xywh" and (raw.boxes[:, 2:] < 0).any()):
-                raise InputError(advice)
-            notes.append(advice)
+    best = max(fits, key=lambda reading: fits[reading])
+    if strength := _evidence(fits[usual], fits[best], probe.expected):
+        notes.append(f"{predictions.source}: {' '.join(_advice(usual, best))}")
+        if strength == "proof" or (usual[1] == "xywh" and (raw.boxes[:, 2:] < 0).any()):
+            raise InputError(notes[0])
+    elif box_format is None and _look_like_fractions(raw.boxes, data):
+        raise InputError(
+            f"{predictions.source}: {_FRACTIONS} Pass --box-format xywhn, xyxyn or cxcywhn, "
+            "with each image's width and height in the labels."
+        )
 
     sizes = data.images.sizes[raw.image] if usual[1].endswith("n") else None
     if sizes is not None and not sizes.all():
         raise InputError(f"{data.name}: fractions need each image's width and height. Add them to the labels.")
     detections = replace(raw, boxes=to_xywh(raw.boxes, usual[1], sizes))
     refuse_bad_boxes(detections.boxes, lambda row: predictions.place(int(kept[row])))
+    _refuse_shuffled_classes(probe, detections, predictions, predictions.category[kept], stated)
     return detections, notes
 
 
-def _fit(labels: Labels, sample: Detections) -> float:
-    """About the number of sampled boxes that sit well on a label."""
-    overlaps = find_overlaps(labels.take(np.isin(labels.image, sample.image)), sample)
-    best = np.zeros(len(sample))
-    np.maximum.at(best, overlaps.detection, overlaps.overlap)
-    return float(np.sum(best**2))
+def notes_on_a_run(data: Dataset, detections: Detections) -> Iterator[str]:
+    """A model's adapter fixes how its answers are read, so what looks amiss can only be pointed out."""
+    if _look_like_fractions(detections.boxes, data):
+        yield f"{_FRACTIONS} Make the model return pixels."
+    if better := _Probe.of(data, detections.scores).better_classes(detections, detections.category):
+        pairs = ", ".join(f"{data.classes[a]} on {data.classes[b]}" for a, b in better.items() if a != b)
+        yield f"The boxes sit on labels of other classes: {pairs}. Check the model's class numbers and --class-map."
 
 
-def _advice(usual: tuple[ImageKey, BoxFormat], better: tuple[ImageKey, BoxFormat]) -> Iterator[str]:
+def _evidence(usual: _Fit, best: _Fit, expected: int) -> Literal["proof", "hint"] | None:
+    """In a full car park any reading hits something, so another one must fit well, or vastly better."""
+    if best.closeness <= 1.5 * usual.closeness or best.hits <= 1.05 * usual.hits:
+        return None
+    fits_well, vastly_better = best.closeness >= 0.6 * expected, best.closeness > 5 * usual.closeness
+    if (fits_well and best.hits > 1) or (vastly_better and best.closeness >= _PLENTY):
+        return "proof"
+    return "hint" if fits_well or (vastly_better and best.closeness > 0.05 * expected) else None
+
+
+def _look_like_fractions(boxes: Floats, data: Dataset) -> bool:
+    return bool(0 < boxes.max(initial=0) <= _LARGEST_FRACTION < data.labels.boxes.max(initial=0) / 2)
+
+
+def _refuse_shuffled_classes(
+    probe: _Probe, detections: Detections, predictions: Predictions, source: Ints, stated: Collection[int]
+) -> None:
+    better = probe.better_classes(detections, source)
+    if any(kind not in stated and detections.category[source == kind][0] != better[kind] for kind in better):
+        pairs = sorted(f"{predictions.class_keys[a]}={probe.data.class_ids[b]}" for a, b in better.items())
+        raise InputError(
+            f"{predictions.source}: the boxes sit on labels of other categories, as if these were numbered otherwise. "
+            f"Pass {' '.join(f'--class-map {pair}' for pair in pairs)}, and likewise for any others. "
+            "If the model is really that wrong, map each category to itself."
+        )
+
+
+def _advice(usual: _Reading, better: _Reading) -> Iterator[str]:
     if better[0] != usual[0]:
         yield (
             "The image ids are ambiguous: the boxes fit the labels far better if they are taken as file names. "

@@ -32,13 +32,15 @@ def _cut_short(data: Dataset, detections: Detections) -> Iterator[str]:
     lowest = detections.scores.min()
     if _SUSPICIOUS_FLOOR <= lowest < detections.scores.max():
         yield (
-            f"No prediction scores below {lowest:.3g}. A confidence cut lowers AP: "
+            f"No prediction scores below {lowest:.5g}. A confidence cut lowers AP: "
             "if there was one, predict again and keep scores down to 0.001."
         )
     predicted = np.bincount(detections.image, minlength=len(data.images))
     most = int(predicted.max())
-    crowded = (predicted == most) & (np.bincount(data.labels.image, minlength=len(data.images)) > most / 2)
-    if most in _USUAL_CAPS and crowded.any():
+    labels = np.bincount(data.labels.image, minlength=len(data.images))
+    crowded = (predicted == most) & (labels > most / 2)
+    outnumbered = (predicted == most) & (labels > most)
+    if (most in _USUAL_CAPS and crowded.any()) or (most >= 10 and outnumbered.sum() > 1):
         yield (
             f"Predictions stop at exactly {most} on {counted(int(crowded.sum()), 'crowded image')}, "
             "which looks like the model's own cap. Raise it, or the objects beyond it count as misses."

@@ -26,13 +26,11 @@ def whole(data: Dataset) -> Partition:
 
 def crossed(attributes: dict[str, Attribute]) -> Partition:
     """Every combination of values that occurs."""
-    shape = [len(attribute.values) for attribute in attributes.values()]
-    cell = np.ravel_multi_index([attribute.codes for attribute in attributes.values()], shape)
-    cells, codes = np.unique(cell, return_inverse=True)
-    wheres = [
-        {name: attribute.values[code] for (name, attribute), code in zip(attributes.items(), index, strict=True)}
-        for index in zip(*np.unravel_index(cells, shape), strict=True)
-    ]
+    cell = np.zeros(1, np.int64)
+    for attribute in attributes.values():
+        cell = cell * len(attribute.values) + attribute.codes
+    _, examples, codes = np.unique(cell, return_index=True, return_inverse=True)
+    wheres = [{name: one.values[one.codes[image]] for name, one in attributes.items()} for image in examples]
     return Partition(wheres, codes)
 
 

@@ -8,14 +8,14 @@ from harness.data.records import Dataset
 def ready_split(benchmark: Benchmark, split: str, progress: Progress, workers: int | None = None) -> Dataset:
     """The split, with all its images in place."""
     data = benchmark.split(split)
-    supply_images(benchmark, split, data, progress, workers)
+    supply_images(benchmark, data, progress, workers)
     return data
 
 
-def supply_images(
-    benchmark: Benchmark, split: str, data: Dataset, progress: Progress, workers: int | None = None
-) -> None:
-    """Make sure that the images of `data`, which is all or part of the split, are in its image folder."""
+def supply_images(benchmark: Benchmark, data: Dataset, progress: Progress, workers: int | None = None) -> None:
+    """Make sure that the images of `data`, which is all or part of a split, are in its image folder."""
+    split = data.split
+    assert split is not None
     if data.image_root.parent == benchmark.folder:
         return
     if benchmark.manifest.hub:

@@ -85,3 +85,10 @@ def test_commands_import_only_what_they_need(arguments, absent):
     command = [sys.executable, "-X", "importtime", "-m", "harness", *arguments]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     assert not {line.rpartition("|")[2].strip() for line in imports} & set(absent.split("|"))
+
+
+def test_the_finding_names_a_slice_that_has_only_false_alarms(cli):
+    images = [image(number, scene="sea" if number < 3 else "town") for number in range(9)]
+    save("gt.json", document([label(grid(1)[0], number) for number in range(3, 9)], images))
+    save("dt.json", [prediction(grid(1)[0], 0.9, number) for number in range(9)])
+    assert "scene=sea has no labels, but 100% of the false alarms" in " ".join(cli(*SCORE)[1].split())

@@ -69,3 +69,15 @@ def test_an_image_without_a_row_is_unknown_and_reported():
 def test_a_column_of_many_numbers_is_binned_into_quartiles():
     data = with_sheet("file_name;sun\n" + "".join(f"tile{n}.jpg;{n},5\n" for n in range(1, 17)), count=16)
     assert set(data.images.attributes["sun"].values) == {"1.5 to 4.5", "5.5 to 8.5", "9.5 to 12.5", "13.5 to 16.5"}
+
+
+@pytest.mark.parametrize("mark", [",", ".", " "])
+def test_thousands_marks_are_not_decimal_points(mark):
+    heights = [f"{100 * n:,}".replace(",", mark) for n in range(1, 17)]
+    data = with_sheet("file_name;height\n" + "".join(f"tile{n + 1}.jpg;{h}\n" for n, h in enumerate(heights)), 16)
+    assert data.images.attributes["height"].to_list()[-1] == "1300 to 1600"
+
+
+def test_a_column_of_numeric_ids_is_not_sliced():
+    data = with_sheet("file_name,image_id\n" + "".join(f"tile{n}.jpg,{n}\n" for n in range(1, 31)), 30)
+    assert (data.images.attributes, "looks like an id" in data.notes[0]) == ({}, True)

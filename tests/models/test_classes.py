@@ -1,14 +1,18 @@
 import pytest
 
 from harness.data.classes import map_model_classes
+from harness.data.load import load_dataset
 from harness.errors import InputError
+from tests.cases import document, label, save
 
 COCO = ["person", "bicycle", "car", "bus", "truck", "boat"]
 DOTA = ["plane", "large-vehicle", "small-vehicle"]
 
 
-def mapped(names, classes, **choices):
-    positions = map_model_classes(names, classes, range(1, len(classes) + 1), choices)
+def mapped(names, classes, unlabelled=(), **choices):
+    categories = dict(enumerate(classes, 1))
+    labels = [label([0, 0, 9, 9], category_id=key) for key, name in categories.items() if name not in unlabelled]
+    positions = map_model_classes(names, load_dataset(save("gt.json", document(labels, None, categories))), choices)
     return {name: classes[at] for name, at in zip(names, positions, strict=True) if at is not None}
 
 
@@ -31,6 +35,11 @@ def test_cars_and_lorries_stay_apart_where_the_data_parts_them():
 @pytest.mark.parametrize("name", ["0", "LABEL_0", "class0", "item"])
 def test_one_unnamed_class_means_the_datas_only_class(name):
     assert mapped([name], ["vehicle"]) == {name: "vehicle"}
+
+
+@pytest.mark.parametrize("name", ["car", "vehicles", "0"])
+def test_a_parent_category_without_labels_does_not_catch_the_boxes(name):
+    assert mapped([name], ["vehicles", "Vehicle"], unlabelled=["vehicles"]) == {name: "Vehicle"}
 
 
 def test_overrides_by_name_or_id_add_and_drop():

@@ -108,3 +108,10 @@ def test_the_benchmarks_cap_keeps_the_best_of_each_image():
     result = score_detections(replace(data, rules=Rules("centre", cap=2)), found, Scoring(0))
     assert result.overall.recall == pytest.approx(2 / 3)
     assert "cap of 2 predictions dropped the lowest-scored boxes of 2 images" in result.notes[0]
+
+
+def test_labels_in_a_handful_of_groups_are_too_few():
+    images = [image(number, scene="a" if number < 25 else "b") for number in range(50)]
+    labels = [label(box, number) for number in (0, *range(25, 50)) for box in grid(60)]
+    found = [prediction(one["bbox"], 0.9, one["image_id"]) for one in labels[60:]]
+    assert scored(document(labels, images), found, resamples=50).slice(scene="a").verdict == "too-few"

@@ -1,5 +1,6 @@
 """Small inputs that evaluators are known to get wrong."""
 
+import numpy as np
 import pytest
 
 from harness import InputError
@@ -148,3 +149,49 @@ def test_a_confidence_cut_gets_a_note():
     predictions = [prediction(box, 0.25 + index / 20) for index, box in enumerate(grid(8))]
     assert "A confidence cut lowers AP" in scored(labels, predictions).notes[0]
     assert not scored(labels, [*predictions, prediction(ELSEWHERE, 0.001)]).notes
+
+
+def three_classes(shift, declared=(1, 2, 3)):
+    labels = [label(box, category_id=1 + row % 3) for row, box in enumerate(grid(30))]
+    found = [prediction(one["bbox"], category_id=one["category_id"] + shift) for one in labels]
+    return document(labels, categories={key: f"kind{key}" for key in declared}), found
+
+
+@pytest.mark.parametrize(("declared", "class_map"), [((0, 1, 2, 3), {}), ((1, 2, 3), {0: 1})])
+def test_categories_that_are_off_by_one_are_refused_with_the_whole_map(declared, class_map):
+    case = three_classes(-1, declared)
+    with pytest.raises(InputError, match="--class-map 0=1 --class-map 1=2 --class-map 2=3"):
+        scored(*case, class_map=class_map)
+    assert scored(*case, class_map={0: 1, 1: 2, 2: 3, 9: "ignore"}).overall.ap50 == pytest.approx(1)
+
+
+def test_wrong_categories_are_scored_as_wrong_once_they_are_stated():
+    assert scored(*three_classes(-1, (0, 1, 2, 3)), class_map={0: 0, 1: 1, 2: 2}).overall.ap50 == 0
+
+
+def test_fractions_are_refused_even_if_the_labels_have_no_image_sizes():
+    with pytest.raises(InputError, match="like fractions of the image"):
+        scored(document([label(BOX)], [{"id": 1}]), [prediction(WRITTEN_AS["xywhn"](*BOX))])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_another_format_is_found_among_tied_false_alarms(order):
+    boxes = grid(150)
+    rows = [prediction(WRITTEN_AS["xyxy"](*box), 1.0) for box in boxes][::order]
+    with pytest.raises(InputError, match="--box-format xyxy,"):
+        scored(document([label(box) for box in boxes[:15]]), rows)
+
+
+@pytest.mark.parametrize("protocol", ["box", "centre"])
+def test_a_poor_detector_in_a_full_car_park_is_scored(protocol):
+    rng = np.random.default_rng(0)
+    labels = document([label([100 + 22 * (row % 10), 100 + 45 * (row // 10), 20, 40]) for row in range(40)])
+    for _ in range(40):
+        guesses = [prediction([*rng.uniform(100, 280, 2), 20, 40], rng.random()) for _ in range(20)]
+        assert scored(labels, guesses, protocol=protocol).overall.ap50 < 0.5
+
+
+def test_two_labelled_categories_with_one_name_stay_apart():
+    labels = document([label(BOX), label(ELSEWHERE, category_id=2)], categories={1: "car", 2: "car"})
+    result = scored(labels, [prediction(BOX), prediction(ELSEWHERE, category_id=2)])
+    assert [(entry.name, entry.ap50) for entry in result.classes] == [("car (1)", 1), ("car (2)", 1)]

@@ -3,6 +3,7 @@
 import gzip
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -23,6 +24,7 @@ Key = int | str
 Box = tuple[float, float, float, float]
 
 _STANDARD_FIELDS = {"id", "file_name", "width", "height", "license", "date_captured", "path"}
+_NESTED = "attributes"
 _LABELS_HINT = "COCO labels are an object with the lists images, annotations and categories."
 _RESULTS_HINT = "COCO results are a list of objects with image_id, category_id, bbox (4 numbers) and score."
 
@@ -76,7 +78,8 @@ class _Results(msgspec.Struct):
     categories: list[_Category] = []
 
 
-def read_labels(path: Path, rules: Rules | None = None) -> Dataset:
+def read_labels(path: Path, rules: Rules | None = None, *, verbatim: bool = False) -> Dataset:
+    """`verbatim` is for files that `labels_json` wrote, whose attributes are already tidied and binned."""
     rules = rules or Rules()
     document: _Labels = read_json(path, _Labels, _LABELS_HINT)
     if not document.images or not document.categories:
@@ -85,16 +88,14 @@ def read_labels(path: Path, rules: Rules | None = None) -> Dataset:
     categories = sorted(document.categories, key=lambda category: (isinstance(category.id, str), category.id))
     class_ids = tuple(category.id for category in categories)
     _refuse_repeats(path, "categories", "id", [str(category.id) for category in document.categories])
-    names = [category.name or str(category.id) for category in categories]
-    # Roboflow lists a parent category under its child's name.
-    used = {str(annotation.category_id) for annotation in document.annotations}
-    classes = tuple(
-        f"{name} ({key})" if names.count(name) > 1 and str(key) not in used else name
-        for key, name in zip(class_ids, names, strict=True)
-    )
     labels = _labels(path, document.annotations, images.ids, class_ids, rules.objects)
+    classes = _distinct_names(categories, set(labels.category.tolist()))
     data = Dataset(str(path), classes, class_ids, images, labels, path.parent, rules)
-    return with_columns(data, _extra_columns(document.images))
+    columns = _extra_columns(document.images)
+    if not verbatim:
+        return with_columns(data, columns)
+    attributes = {name: Attribute.of(column) for name, column in columns.items()}
+    return replace(data, images=replace(images, groups=attributes.pop(GROUP, None), attributes=attributes))
 
 
 def read_results(path: Path) -> Predictions:
@@ -114,10 +115,9 @@ def read_results(path: Path) -> Predictions:
     refuse_bad_scores(scores, place)
 
     files = {entry.id: entry.file_name for entry in results.images if entry.file_name}
-    named = bool(files) and all(key in files for key in image_keys)
+    files = files if all(key in files for key in image_keys) else {}
     names = {entry.id: entry.name for entry in results.categories if entry.name}
-    keys = [files[key] for key in image_keys] if named else image_keys
-    return Predictions(str(path), keys, image, class_keys, category, boxes, scores, place, named, names)
+    return Predictions(str(path), image_keys, image, class_keys, category, boxes, scores, place, files, names)
 
 
 def labels_json(data: Dataset) -> bytes:
@@ -126,6 +126,11 @@ def labels_json(data: Dataset) -> bytes:
     columns = {name: attribute.to_list() for name, attribute in images.attributes.items()}
     if images.groups:
         columns[GROUP] = images.groups.to_list()
+    clash = any(_is_standard(name) or name == _NESTED for name in columns)
+
+    def nested(values: dict[str, str]) -> dict[str, Any]:
+        return {_NESTED: values} if clash else values
+
     fields = {name: attribute.to_list() for name, attribute in labels.attributes.items()}
     rows = zip(
         *(column.tolist() for column in (labels.image, labels.category, labels.boxes, labels.area, labels.ignored)),
@@ -135,8 +140,8 @@ def labels_json(data: Dataset) -> bytes:
         {
             "info": {},
             "images": [
-                {name: column[row] for name, column in columns.items()}
-                | {"id": images.ids[row], "file_name": images.files[row], "width": width, "height": height}
+                {"id": images.ids[row], "file_name": images.files[row], "width": width, "height": height}
+                | nested({name: column[row] for name, column in columns.items()})
                 for row, (width, height) in enumerate(images.sizes.tolist())
             ],
             "annotations": [
@@ -152,6 +157,16 @@ def labels_json(data: Dataset) -> bytes:
 
 def write_labels(path: Path, content: bytes) -> None:
     write_whole(path, gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)
+
+
+def _distinct_names(categories: list[_Category], used: set[int]) -> tuple[str, ...]:
+    """A repeated name gets its id, unless it alone has labels: Roboflow lists a parent under its child's name."""
+    names = [category.name or str(category.id) for category in categories]
+    listed, labelled = Counter(names), Counter(names[row] for row in used)
+    return tuple(
+        name if listed[name] == 1 or (row in used and labelled[name] == 1) else f"{name} ({category.id})"
+        for row, (name, category) in enumerate(zip(names, categories, strict=True))
+    )
 
 
 def _images(path: Path, entries: list[dict[str, Any]]) -> Images:
@@ -178,25 +193,35 @@ def _labels(
     boxes: Floats = np.array([row.bbox for row in rows], np.float64).reshape(-1, 4)
     refuse_bad_boxes(boxes, place)
     area = np.array([row.area for row in rows], np.float64)
+    crowd = np.array([row.iscrowd or 0 for row in rows], np.float64)
+    for field, bad in (("area", np.isinf(area) | (area < 0)), ("iscrowd", ~np.isfinite(crowd))):
+        if bad.any():
+            raise InputError(f"{place(int(np.argmax(bad)))}: the {field} must be finite and not negative. Fix it.")
     fields = [row.attributes if isinstance(row.attributes, dict) else {} for row in rows] if objects else []
     return Labels(
         _positions([row.image_id for row in rows], image_ids, "image_id", "images", place),
         _positions([row.category_id for row in rows], class_ids, "category_id", "categories", place),
         boxes,
-        np.array([bool(row.iscrowd) for row in rows], bool),
+        crowd != 0,
         np.where(np.isnan(area), areas(boxes), area),
         {name: Attribute.of([_text(entry.get(name)) or UNKNOWN for entry in fields]) for name in objects},
     )
 
 
 def _extra_columns(entries: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """The images' fields that are not standard, and all those of an `attributes` object."""
+    inner: list[dict[str, Any]] = [entry[_NESTED] if isinstance(entry.get(_NESTED), dict) else {} for entry in entries]
     columns: dict[str, list[str]] = {}
-    for field in dict.fromkeys(chain.from_iterable(entries)):
-        name = column_name(field)
-        if name not in _STANDARD_FIELDS and not name.endswith("url"):
-            cells = [_text(entry.get(field)) for entry in entries]
-            columns[name] = [cell or other for cell, other in zip(cells, columns.get(name, cells), strict=True)]
+    for rows in (entries, inner):
+        for field in dict.fromkeys(chain.from_iterable(rows)):
+            name = column_name(field)
+            if (rows is inner or not _is_standard(name)) and any(cells := [_text(row.get(field)) for row in rows]):
+                columns[name] = [cell or other for cell, other in zip(cells, columns.get(name, cells), strict=True)]
     return columns
+
+
+def _is_standard(field: str) -> bool:
+    return field in _STANDARD_FIELDS or field.endswith("url")
 
 
 def _text(value: object) -> str:
