@@ -111,6 +111,18 @@ def test_the_cap_of_a_finished_output_is_its_rows():
         load(path, iou=0.5)
 
 
+def test_a_shape_that_fits_both_layouts_must_be_stated():
+    path = fixed_onnx("five.onnx", [[[0, 0, 9, 9, 0.5, 0]] * 5], names={0: "car"})
+    with pytest.raises(InputError, match="layout=raw or layout=finished"):
+        load(path)
+    assert len(detect(load(path, layout="finished"), picture(64, 64))[0]) == 5
+
+
+def test_metadata_of_the_wrong_kind_is_refused():
+    with pytest.raises(InputError, match="its metadata 'names'"):
+        load(fixed_onnx("odd.onnx", raw([9, 9, 4, 4, 0.6]), names=3))
+
+
 def test_classes_are_numbered_unless_named():
     path = fixed_onnx("bare.onnx", raw([9, 9, 4, 4, 0.1, 0.6], classes=2))
     assert load(path).info.classes == ["0", "1"]
