@@ -1,4 +1,4 @@
-"""Heaps of random shapes. Without them a detector learns that any busy patch of the right size is an object."""
+"""Heaps of random shapes: busy patches of about the size of an object that are none."""
 
 import math
 

@@ -33,6 +33,7 @@ class Exported:
 
 def write_onnx(network: Network, classes: Sequence[str], recipe: Recipe, path: Path) -> None:
     model = _trace(Detector(network).cpu().eval())
+    _drop_zero_biases(model.graph)
     _halve_kernels(model.graph)
     _strip_provenance(model.graph)
     metadata = {
@@ -100,6 +101,19 @@ def _trace(detector: Detector) -> onnx.ModelProto:
             if name:
                 dimension.dim_param = name
     return model
+
+
+def _drop_zero_biases(graph: onnx.GraphProto) -> None:
+    """The exporter computes zeros for a convolution without a bias, which stops onnxruntime from fusing it."""
+    stored = {tensor.name for tensor in graph.initializer}
+    needed = {output.name for output in graph.output}
+    for position, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "Conv" and not stored.issuperset(node.input[2:]):
+            del node.input[2:]
+        if needed.isdisjoint(node.output):
+            del graph.node[position]
+        else:
+            needed.update(node.input)
 
 
 def _halve_kernels(graph: onnx.GraphProto) -> None:

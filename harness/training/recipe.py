@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from harness.errors import InputError
 
-TRAIN_IMAGES = 900
+TRAIN_IMAGES = 2_000
 """The rendered tiles that `harness train` learns from unless it is given data."""
 
 Count = Annotated[int, Meta(ge=1)]
@@ -25,7 +25,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     architecture: Architecture = Architecture()
     pretrained: bool = True
     """Whether the backbone starts from timm's weights. Fine-tuning takes all weights from its ONNX file instead."""
-    steps: Count = 12_000
+    steps: Count = 7_000
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     batch: Annotated[int, Meta(ge=2)] = 16
     crop: Annotated[int, Meta(ge=32, multiple_of=32)] = 128
@@ -36,7 +36,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The share of crops that get heaps of random shapes between their labels."""
     overhead: bool = True
     """Whether the images have no up, so that crops may be rotated."""
-    zoom: Annotated[float, Meta(ge=1)] = 1.4
+    zoom: Annotated[float, Meta(ge=1)] = 1.5
     """Crops are enlarged or shrunk by up to this factor."""
     learning_rate: Annotated[float, Meta(gt=0)] = 2e-3
     backbone_rate_share: Share = 0.2

@@ -126,6 +126,17 @@ def test_the_onnx_file_describes_itself_and_not_the_machine(trained):
     assert b".py" not in trained.read_bytes()
 
 
+def test_onnxruntime_folds_every_batch_norm(trained, tmp_path):
+    import onnx
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(tmp_path / "folded.onnx")
+    onnxruntime.InferenceSession(trained, options)
+    operators = {node.op_type for node in onnx.load(tmp_path / "folded.onnx").graph.node}
+    assert "Conv" in operators and "BatchNormalization" not in operators
+
+
 def test_the_seed_decides_the_weights(train_weights):
     first = train_weights("first")
     assert same(first, train_weights("again"))
