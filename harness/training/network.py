@@ -12,6 +12,7 @@ from harness.errors import InputError
 from harness.training.recipe import Architecture
 
 MOST_BOXES = 300
+MOST_PEAKS = 450
 HEATMAP_STRIDE = 8
 DEEPEST_STRIDE = 16
 """Image sides must be multiples of this."""
@@ -109,8 +110,8 @@ def decode(maps: Maps, stride: int) -> Tensor:
     across = functional.max_pool2d(heat, (1, 3), 1, (0, 1))
     down = functional.max_pool2d(heat, (3, 1), 1, (1, 0))
     peaks = (heat * (heat >= torch.maximum(across, down))).flatten(1)
-    # The padding lets a small image have fewer cells than MOST_BOXES.
-    scores, cells = functional.pad(peaks, (0, MOST_BOXES)).topk(MOST_BOXES)
+    # Spare peaks replace duplicates, so that a cap that bites shows as a full output. Padding serves small images.
+    scores, cells = functional.pad(peaks, (0, MOST_PEAKS)).topk(MOST_PEAKS)
     cells = cells * (scores > 0)
 
     geometry = maps.geometry.transpose(1, 2).flatten(2).gather(2, cells[:, None].expand(-1, 4, -1)).transpose(1, 2)
