@@ -29,7 +29,7 @@ def _lines(result: Result) -> Iterator[Text]:
     yield from _headline(result)
     by_attribute: dict[tuple[str, str], list[Slice]] = {}
     for entry in result.slices:
-        if len(entry.where) == 1:
+        if len(entry.where) == 1 and (entry.labels or entry.judged_by == "ap50"):
             by_attribute.setdefault((entry.judged_by, next(iter(entry.where))), []).append(entry)
     for (_, attribute), entries in sorted(by_attribute.items(), key=lambda item: item[0][0]):
         yield Text()

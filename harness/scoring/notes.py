@@ -15,10 +15,10 @@ _USUAL_CAPS = (100, 200, 300, 500, 1000, 1500, 2000, 3000)
 
 
 def scoring_notes(data: Dataset, detections: Detections, ranked: Ranked, overall: Slice) -> Iterator[str]:
-    if ranked.capped_images:
+    if len(dropped := ranked.over_cap):
         yield (
-            f"The {data.rules.protocol} protocol's cap of {ranked.cap} predictions dropped the lowest-scored boxes "
-            f"of {counted(ranked.capped_images, 'image')}."
+            f"The {data.rules.protocol} protocol's cap of {ranked.cap} predictions dropped boxes scored "
+            f"{dropped.scores.max():.2g} or less from {counted(len(np.unique(dropped.image)), 'image')}."
         )
     if len(data.images.attributes) > 1 and data.rules.crossing is None and not crossing(data):
         yield f"The attributes are not crossed, because that would make more than {MOST_CELLS} cells."

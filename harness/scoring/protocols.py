@@ -23,7 +23,8 @@ class Ranked:
     ordered_ties: bool
     """Whether equal scores are already in the order in which they are matched."""
     cap: int | None
-    capped_images: int
+    over_cap: Detections
+    """Those that the cap dropped."""
 
 
 def shaped(boxes: Floats, rules: Rules, ignored: Flags | None = None) -> Floats:
@@ -56,14 +57,14 @@ def rank(data: Dataset, detections: Detections) -> Ranked:
         labels = labels.take(np.lexsort((labels.ignored, *coordinate_keys(labels.boxes))))
         detections = detections.take(np.argsort(-detections.scores))
         over = _over_image_cap(detections, cap)
-    capped_images = len(np.unique(detections.image[over]))
-    if capped_images:
+    over_cap = detections.take(over)
+    if len(over_cap):
         detections = detections.take(~over)
     if rules.protocol == "coco":
         level = np.arange(len(detections))
     else:
         level = np.cumsum(np.diff(detections.scores, prepend=np.inf) != 0)
-    return Ranked(labels, detections, level, rules.protocol == "coco", cap, capped_images)
+    return Ranked(labels, detections, level, rules.protocol == "coco", cap, over_cap)
 
 
 def place_within(keys: Ints) -> Ints:

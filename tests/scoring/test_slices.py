@@ -107,7 +107,7 @@ def test_the_benchmarks_cap_keeps_the_best_of_each_image():
     found = Detections(data.labels.image, data.labels.category, data.labels.boxes, np.linspace(1, 0.01, 6))
     result = score_detections(replace(data, rules=Rules("centre", cap=2)), found, Scoring(0))
     assert result.overall.recall == pytest.approx(2 / 3)
-    assert "cap of 2 predictions dropped the lowest-scored boxes of 2 images" in result.notes[0]
+    assert "cap of 2 predictions dropped boxes scored 0.6 or less from 2 images" in result.notes[0]
 
 
 def test_labels_in_a_handful_of_groups_are_too_few():
