@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from harness.data.formats import coco
+from harness.data.formats import coco, coco_results
 from harness.data.formats.sheet import with_sheet
 from harness.data.predictions import Predictions
 from harness.data.records import Dataset
@@ -16,8 +16,8 @@ T = TypeVar("T")
 
 _LABEL_READERS: dict[str, Callable[[Path], Dataset]] = {".json": coco.read_labels, ".json.gz": coco.read_labels}
 _PREDICTION_READERS: dict[str, Callable[[Path], Predictions]] = {
-    ".json": coco.read_results,
-    ".json.gz": coco.read_results,
+    ".json": coco_results.read_results,
+    ".json.gz": coco_results.read_results,
 }
 _USUAL_LABEL_NAMES = ("labels", "annotations", "_annotations", "instances", "gt")
 

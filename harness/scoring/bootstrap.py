@@ -21,7 +21,7 @@ from harness.scoring.precision import (
 
 MOST_WEIGHTS = 4_000_000_000
 _COUNTS_AT_ONCE = 1 << 17  # keeps the arrays of one pass in the processor's cache
-_LEAST_RESAMPLES_AT_ONCE = 96
+_LEAST_RESAMPLES_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Resamples:
     """The group of each image."""
     weights: NDArray[np.uint8]
     """How often each group (row) was drawn in each resample (column)."""
+    largest_weight: int
 
     @classmethod
     def draw(cls, images: Images, count: int, seed: int) -> Self:
@@ -44,12 +45,12 @@ class Resamples:
         for resample in weights:
             drawn = ((bits.random_raw(size) >> 32) * size) >> 32
             resample[:] = np.bincount(drawn.view(np.int64), minlength=size)
-        return cls(groups.codes, np.ascontiguousarray(weights.T))
+        return cls(groups.codes, np.ascontiguousarray(weights.T), int(weights.max(initial=1)))
 
     def __len__(self) -> int:
         return len(self.weights.T)
 
-    def totals(self, image: Ints, bounds: Ints) -> Iterator[NDArray[np.integer]]:
+    def totals(self, image: Ints, bounds: Ints, kind: type[np.floating]) -> Iterator[Reals]:
         """The weighted size of each run `image[bounds[i]:bounds[i + 1]]`, in blocks of shape (runs, resamples)."""
         from scipy.sparse import csr_array  # slow to import, and not needed without resamples
 
@@ -57,15 +58,22 @@ class Resamples:
         present = np.zeros(len(self.weights), bool)
         present[group] = True
         weights = self.weights[present]
-        # The narrowest type that cannot overflow puts the most resamples in each vector instruction.
-        narrow = int(np.diff(bounds).max()) * int(weights.max(initial=0)) < 1 << 16
-        kind = np.uint16 if narrow else np.int32
-        runs = csr_array(
-            (np.ones(len(group), kind), (np.cumsum(present) - 1)[group], bounds), (len(bounds) - 1, len(weights))
-        )
+        # Sums of 16 bits put the most resamples in a vector instruction. Runs are cut so that none can overflow.
+        longest = np.iinfo(np.uint16).max // self.largest_weight
+        cuts = np.arange(longest, len(group), longest)
+        cut_runs = np.searchsorted(bounds, cuts, "right") - 1
+        edges = np.insert(bounds, cut_runs + 1, cuts)
+        later_pieces = cut_runs + 1 + np.arange(len(cuts))
+        first_pieces = np.delete(np.arange(len(edges) - 1), later_pieces) if len(cuts) else slice(None)
+        columns = (np.cumsum(present) - 1)[group]
+        pieces = csr_array((np.ones(len(group), np.uint16), columns, edges), (len(edges) - 1, len(weights)))
         width = max(_LEAST_RESAMPLES_AT_ONCE, _COUNTS_AT_ONCE // len(bounds))
         for start in range(0, len(self), width):
-            yield runs @ weights[:, start : start + width].astype(kind)
+            sums = pieces @ weights[:, start : start + width].astype(np.uint16)
+            block = sums[first_pieces].astype(kind)
+            for run, piece in zip(cut_runs.tolist(), later_pieces.tolist(), strict=True):
+                block[run] += sums[piece]
+            yield block
 
 
 @dataclass(frozen=True)
@@ -94,9 +102,10 @@ def estimate_ap50(outcomes: Outcomes, rows: Ints, label_rows: Ints, resamples: R
 
 def estimate_recall(image: Ints, found: Flags, resamples: Resamples) -> Estimate:
     """The share of labels, each in its `image`, that are `found`."""
-    counts = [np.array([[found.sum()], [len(found)]])]
+    hits = int(found.sum())
+    counts: list[Reals] = [np.array([[hits], [len(found)]], np.float64)]
     if len(resamples):
-        counts += resamples.totals(np.append(image[found], image), np.append(0, np.cumsum(counts[0])))
+        counts += resamples.totals(np.append(image[found], image), np.array([0, hits, hits + len(found)]), np.float64)
     return _ratio(*np.hstack(counts).astype(np.float64))
 
 
@@ -120,8 +129,8 @@ def _resampled_ap(image: Ints, hit: Flags, level: Ints, label_image: Ints, resam
     # Three lists, cut into runs: detections between points of the curve, hits between them, and all labels.
     members = np.concatenate([image[:last], image[hit_rows], label_image])
     bounds = np.concatenate([[0], ends, last + np.searchsorted(hit_rows, ends), [len(members)]])
-    for block in resamples.totals(members, bounds):
-        counts: Reals = block.astype(np.float32 if block[-1].max() <= MOST_LABELS_IN_FLOAT32 else np.float64)
+    narrow = len(label_image) <= MOST_LABELS_IN_FLOAT32 // 2  # a resample can hold more labels than the data
+    for counts in resamples.totals(members, bounds, np.float32 if narrow else np.float64):
         yield average_precision(run_down(np.add, counts[points:-1]), run_down(np.add, counts[:points]), counts[-1])
 
 

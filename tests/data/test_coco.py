@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import harness
 from harness import InputError
 from harness.data.formats import coco
 from harness.data.load import load_dataset
@@ -117,3 +118,14 @@ def test_a_folder_with_several_label_files_is_ambiguous():
         save(name, LABELS)
     with pytest.raises(InputError, match=r"several label files \(train\.json, val\.json\)"):
         load_dataset(".")
+
+
+@pytest.mark.parametrize("extra", [{}, {"note": "a}, {b"}, {"parts": [{"a": 1}, {"b": 2}]}])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_reading_in_batches_equals_reading_whole(extra, indent, monkeypatch):
+    labels, found = random_case(1)
+    whole = scored(labels, found).to_dict()
+    Path("dt.json").write_text(json.dumps([row | extra for row in found], indent=indent))
+    for size in (1, 50, 333):
+        monkeypatch.setattr("harness.data.formats.json_file._BATCH_BYTES", size)
+        assert harness.score("dt.json", data="gt.json", resamples=0).to_dict() == whole

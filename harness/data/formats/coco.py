@@ -1,11 +1,10 @@
-"""COCO label files and COCO results."""
+"""COCO label files."""
 
 import gzip
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from harness.data.attributes import GROUP, column_name, with_columns
 from harness.data.files import write_whole
 from harness.data.formats.json_file import read_json
 from harness.data.geometry import areas
-from harness.data.predictions import LARGEST_COORDINATE, Predictions, refuse_bad_boxes, refuse_bad_scores
+from harness.data.predictions import LARGEST_COORDINATE, refuse_bad_boxes
 from harness.data.records import UNKNOWN, Attribute, Dataset, Floats, Images, Ints, Labels, Rules
 from harness.errors import InputError, listing
 
@@ -26,15 +25,14 @@ Box = tuple[float, float, float, float]
 _STANDARD_FIELDS = {"id", "file_name", "width", "height", "license", "date_captured", "path"}
 _NESTED = "attributes"
 _LABELS_HINT = "COCO labels are an object with the lists images, annotations and categories."
-_RESULTS_HINT = "COCO results are a list of objects with image_id, category_id, bbox (4 numbers) and score."
 
 
-class _Category(msgspec.Struct):
+class Category(msgspec.Struct):
     id: Key
     name: str | None = None
 
 
-class _Image(msgspec.Struct, gc=False):
+class ImageEntry(msgspec.Struct, gc=False):
     id: Key
     file_name: str | None = None
     width: float | None = None
@@ -53,29 +51,7 @@ class _Annotation(msgspec.Struct, gc=False):
 class _Labels(msgspec.Struct):
     images: list[dict[str, Any]]
     annotations: list[_Annotation]
-    categories: list[_Category]
-
-
-class _Corners(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
-    """A box that, unlike a tuple, does not wake the garbage collector half a million times."""
-
-    a: float
-    b: float
-    c: float
-    d: float
-
-
-class _Detection(msgspec.Struct, gc=False):
-    image_id: Key
-    category_id: Key
-    bbox: _Corners
-    score: float
-
-
-class _Results(msgspec.Struct):
-    annotations: list[_Detection]
-    images: list[_Image] = []
-    categories: list[_Category] = []
+    categories: list[Category]
 
 
 def read_labels(path: Path, rules: Rules | None = None, *, verbatim: bool = False) -> Dataset:
@@ -96,28 +72,6 @@ def read_labels(path: Path, rules: Rules | None = None, *, verbatim: bool = Fals
         return with_columns(data, columns)
     attributes = {name: Attribute.of(column) for name, column in columns.items()}
     return replace(data, images=replace(images, groups=attributes.pop(GROUP, None), attributes=attributes))
-
-
-def read_results(path: Path) -> Predictions:
-    """A list of results, or a whole COCO document whose annotations have scores."""
-    document: list[_Detection] | _Results = read_json(path, list[_Detection] | _Results, _RESULTS_HINT)
-    results = document if isinstance(document, _Results) else _Results(document)
-    rows = results.annotations
-
-    def place(row: int) -> str:
-        return f"{path}, at {'annotations' if results is document else ''}[{row}]"
-
-    image_keys, image = _factorised([row.image_id for row in rows])
-    class_keys, category = _factorised([row.category_id for row in rows])
-    boxes = _box_array([row.bbox for row in rows])
-    scores = np.fromiter(map(attrgetter("score"), rows), np.float64, len(rows))
-    refuse_bad_boxes(boxes, place, sized=False)
-    refuse_bad_scores(scores, place)
-
-    files = {entry.id: entry.file_name for entry in results.images if entry.file_name}
-    files = files if all(key in files for key in image_keys) else {}
-    names = {entry.id: entry.name for entry in results.categories if entry.name}
-    return Predictions(str(path), image_keys, image, class_keys, category, boxes, scores, place, files, names)
 
 
 def labels_json(data: Dataset) -> bytes:
@@ -159,7 +113,7 @@ def write_labels(path: Path, content: bytes) -> None:
     write_whole(path, gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)
 
 
-def _distinct_names(categories: list[_Category], used: set[int]) -> tuple[str, ...]:
+def _distinct_names(categories: list[Category], used: set[int]) -> tuple[str, ...]:
     """A repeated name gets its id, unless it alone has labels: Roboflow lists a parent under its child's name."""
     names = [category.name or str(category.id) for category in categories]
     listed, labelled = Counter(names), Counter(names[row] for row in used)
@@ -171,7 +125,7 @@ def _distinct_names(categories: list[_Category], used: set[int]) -> tuple[str, .
 
 def _images(path: Path, entries: list[dict[str, Any]]) -> Images:
     try:
-        images = msgspec.convert(entries, list[_Image], strict=False)
+        images = msgspec.convert(entries, list[ImageEntry], strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: {str(error).replace('`$', '`images')}. {_LABELS_HINT}") from error
     files = [(image.file_name or str(image.id)).replace("\\", "/") for image in images]
@@ -232,29 +186,15 @@ def _text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, int | float) and value == value else ""
 
 
-def _box_array(boxes: list[_Corners]) -> Floats:
-    """By way of MessagePack, whose boxes all take the same bytes: several times faster than number by number."""
-    layout = np.dtype([("header", "u1"), ("numbers", [("tag", "u1"), ("value", ">f8")], 4)])
-    packed = msgspec.msgpack.encode(boxes)
-    rows = np.frombuffer(packed, layout, offset=len(packed) - len(boxes) * layout.itemsize)
-    return rows["numbers"]["value"].astype(np.float64)
-
-
-def _factorised(column: list[Key]) -> tuple[list[Key], Ints]:
-    index = {key: code for code, key in enumerate(dict.fromkeys(column))}
-    return list(index), np.fromiter(map(index.__getitem__, column), np.int64, len(column))
-
-
 def _positions(column: list[Key], ids: Sequence[Key], field: str, section: str, place: Callable[[int], str]) -> Ints:
-    keys, codes = _factorised(column)
     index = {str(key): row for row, key in enumerate(ids)}
-    for key in keys:
+    for key in dict.fromkeys(column):
         if str(key) not in index:
             raise InputError(
                 f"{place(column.index(key))}: the {field} {key!r} is not among the {section} ({listing(ids, 5)}). "
                 "Add it there, or remove the annotation."
             )
-    return np.array([index[str(key)] for key in keys], np.int64)[codes]
+    return np.array([index[str(key)] for key in column], np.int64)
 
 
 def _refuse_repeats(path: Path, section: str, field: str, column: list[str]) -> None:

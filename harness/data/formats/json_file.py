@@ -7,6 +7,7 @@ import itertools
 import json
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,9 +18,28 @@ from harness.errors import InputError
 
 T = TypeVar("T")
 
+_BATCH_BYTES = 1 << 17
+_BETWEEN_OBJECTS = re.compile(rb"}\s*,\s*{")
+
 
 def read_json(path: Path, shape: type[T] | Any, remedy: str) -> T:
-    content = _content(path).removeprefix(codecs.BOM_UTF8)
+    return decode_json(json_bytes(path), path, shape, remedy)
+
+
+def decode_in_batches(content: bytes, shape: type[list[T]]) -> Iterator[list[T]]:
+    """A long list of objects, a few at a time, which is faster and smaller than holding them all as Python objects.
+
+    A cut inside a string or a nested value leaves a batch that is not JSON, so like any other fault it raises
+    `ValueError`, and is never misread. `decode_json` then reads the file or names the fault.
+    """
+    decoder, start, opening = msgspec.json.Decoder(shape, strict=False), 0, b""
+    while gap := _BETWEEN_OBJECTS.search(content, start + _BATCH_BYTES):
+        yield decoder.decode(opening + content[start : gap.start()] + b"}]")
+        start, opening = gap.end(), b"[{"
+    yield decoder.decode(opening + content[start:])
+
+
+def decode_json(content: bytes, path: Path, shape: type[T] | Any, remedy: str) -> T:
     try:
         try:
             decoded: T = msgspec.json.decode(content, type=shape, strict=False)
@@ -44,7 +64,11 @@ def read_json(path: Path, shape: type[T] | Any, remedy: str) -> T:
     return decoded
 
 
-def _content(path: Path) -> bytes:
+def json_bytes(path: Path) -> bytes:
+    return _unpacked(path).removeprefix(codecs.BOM_UTF8)
+
+
+def _unpacked(path: Path) -> bytes:
     content = read_bytes(path)
     if path.suffix.lower() != ".gz":
         return content

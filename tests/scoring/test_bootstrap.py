@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from harness.scoring.bootstrap import Resamples
+from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, run_down
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_totals_are_exact_for_runs_that_would_overflow_16_bits(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.integers(0, 256, (7, 150)).astype(np.uint8)
+    image = rng.integers(0, 7, 3000)
+    bounds = np.sort([0, 0, 257, 257, 514, *rng.integers(0, 3000, 4), 3000, 3000])
+    totals = np.hstack(list(Resamples(np.arange(7), weights, 255).totals(image, bounds, np.float32)))
+    assert np.array_equal(totals, [weights[rows].sum(axis=0) for rows in np.split(image, bounds[1:-1])])
+
+
+@pytest.mark.parametrize("rows", [0, 1, 2, 3, 8, 9, 10, 50])
+def test_run_down_equals_accumulate(rows):
+    values = np.random.default_rng(rows).random((rows, 3))
+    assert np.array_equal(run_down(np.maximum, values.copy()), np.maximum.accumulate(values))
+
+
+def test_single_precision_finds_the_same_steps_of_the_grid():
+    rng = np.random.default_rng(0)
+    labels = np.append(rng.integers(1, MOST_LABELS_IN_FLOAT32, 5000), np.arange(1, 50) * 100)
+    hits = np.minimum(labels, np.round(labels * rng.integers(0, 101, len(labels)) / 100))[None]
+    single = average_precision(*(counts.astype(np.float32) for counts in (hits, hits, labels)))
+    expected = np.searchsorted(np.linspace(0, 1, 101), hits[0] / labels, "right") / 101 * (hits[0] > 0)
+    assert single == pytest.approx(expected, abs=1e-6)
