@@ -1,5 +1,6 @@
 """`harness score`."""
 
+import os
 from typing import Any
 
 import harness
@@ -22,4 +23,6 @@ def add_to(commands: Commands) -> None:
 
 
 def run(json: bool = False, **options: Any) -> None:
+    # Scoring uses no linear algebra, and OpenBLAS's idle threads would spin on the cores that it does use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     show(harness.score(**options), json)

@@ -101,7 +101,8 @@ class Detections:
         return len(self.image)
 
     def take(self, rows: Ints | Flags) -> Self:
-        return type(self)(self.image[rows], self.category[rows], self.boxes[rows], self.scores[rows])
+        at = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(self.image[at], self.category[at], self.boxes.take(at, axis=0), self.scores[at])
 
 
 class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

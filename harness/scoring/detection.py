@@ -3,6 +3,7 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 
@@ -26,6 +27,8 @@ LEAST_LABELLED_GROUPS = 10
 LEAST_LABELS = 50
 LEAST_RESAMPLES = 10
 MOST_RESAMPLES = 100_000
+_SLOW_IMPORTS = ("scipy.sparse", "scipy.special")
+"""Resampling needs these, and they can load while NumPy sorts and matches."""
 
 
 @dataclass(frozen=True)
@@ -49,15 +52,16 @@ class Scoring:
 
 
 def score_detections(data: Dataset, detections: Detections, scoring: Scoring) -> Result:
-    drawn = Resamples.draw(data.images, scoring.resamples, scoring.seed)
-    ranked = rank(data, detections)
-    overlaps = find_overlaps(ranked.labels, ranked.detections)
-    outcomes = judge(ranked, overlaps)
-    threshold = best_f1_threshold(outcomes) if scoring.threshold is None else scoring.threshold
-    scorer = _SliceScorer(data, outcomes, drawn, threshold)
-
     # NumPy and SciPy let go of the interpreter lock, so threads do run side by side.
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
+        drawing = pool.submit(Resamples.draw, data.images, scoring.resamples, scoring.seed)
+        if scoring.resamples:
+            pool.submit(lambda: [import_module(name) for name in _SLOW_IMPORTS])
+        ranked = rank(data, detections)
+        overlaps = find_overlaps(ranked.labels, ranked.detections)
+        outcomes = judge(ranked, overlaps)
+        threshold = best_f1_threshold(outcomes) if scoring.threshold is None else scoring.threshold
+        scorer = _SliceScorer(data, outcomes, drawing.result(), threshold)
         partitions = [slices.whole(data), *slices.image_partitions(data)]
         members = [member for found in pool.map(scorer.members, partitions) for member in found]
         overall, *scored = pool.map(scorer.of_images, members)

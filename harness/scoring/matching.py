@@ -38,7 +38,7 @@ def find_overlaps(labels: Labels, detections: Detections) -> Overlaps:
         rows = np.flatnonzero(labels.ignored == ignored)
         for outer, detection in spanning_pairs(labels.boxes[rows], label_key[rows], boxes, key):
             label = rows[outer]
-            mine, theirs = boxes[detection], labels.boxes[label]
+            mine, theirs = boxes.take(detection, axis=0), labels.boxes.take(label, axis=0)
             keep(detection, label, share(intersections(mine, theirs), areas(mine)) if ignored else iou(mine, theirs))
     return Overlaps(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
