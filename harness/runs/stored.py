@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.data.classes import map_model_classes
 from harness.data.names import FileIndex
-from harness.data.records import Dataset, Detections
+from harness.data.records import Dataset, Detections, Rules
 from harness.errors import InputError, counted, listing
 from harness.models.detector import Found
 from harness.runs.folder import RunFolder
@@ -47,7 +47,7 @@ class StoredRun:
         mapped = map_model_classes(self.data.classes, data, class_map)
         category = np.array([-1 if target is None else target for target in mapped])[found.classes]
         detections = Detections(image, category, found.boxes, found.scores)
-        return detections.take(category >= 0) if None in mapped else detections, list(self._notes(answers))
+        return detections.take(category >= 0) if None in mapped else detections, list(self._notes(answers, data.rules))
 
     def _refuse_other_sizes(self, data: Dataset) -> None:
         index, own = FileIndex(self.data.images.files), self.data.images.sizes.tolist()
@@ -71,12 +71,15 @@ class StoredRun:
             )
         return (self.answers[files[rows[0]]] for rows in found)
 
-    def _notes(self, answers: list[Answer]) -> Iterator[str]:
+    def _notes(self, answers: list[Answer], rules: Rules) -> Iterator[str]:
         total = self.record.data.images_before_limit
         if self.record.data.images < total:
             yield f"This run was limited to the first {self.record.data.images:,} of {total:,} images."
-        if cuts := [answer.cut_at for answer in answers if answer.cut_at is not None]:
+        # Boxes that the protocol's own cap would drop are no loss.
+        usable = rules.cap if rules.protocol == "centre" and rules.cap else np.inf
+        cut = [(answer.cut_at, answer.found.scores) for answer in answers if answer.cut_at is not None]
+        if cuts := [cut_at for cut_at, scores in cut if np.sum(scores > cut_at) < usable]:
             yield (
                 f"The model reached its own cap of {self.record.model.cap} boxes on {counted(len(cuts), 'image')}, "
-                f"so boxes scored below {max(cuts):.2g} may be missing."
+                f"so boxes scored below {max(cuts):.2g} may be missing. If that is high, use a smaller --tile."
             )
