@@ -92,6 +92,7 @@ def test_the_models_own_cap_is_reported_when_it_bites(max_det, reported):
     rows = [[0, 0, 9, 9, 0.9, 0], [20, 0, 29, 9, 0.4, 0], [40, 0, 49, 9, 0.2, 0], [0] * 6]
     notes = evaluate(fixed_onnx("few.onnx", [rows]), model_args={"max_det": max_det}).notes
     note = "The model reached its own cap of 2 boxes on 2 images, so boxes scored below 0.4 may be missing."
+    note += " If that is high, use a smaller --tile."
     assert [line for line in notes if "own cap" in line] == [note] * reported
     assert harness.score("run", resamples=0).notes == notes
 

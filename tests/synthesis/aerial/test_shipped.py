@@ -92,6 +92,7 @@ def test_the_reference_scores_above_80_and_its_run_scores_the_same(cli):
     result = json.loads(out)
     assert (status, result["protocol"], result["overall"]["images"]) == (0, "centre", 288)
     assert result["overall"]["ap50"] > 0.8
+    assert not any("own cap" in note for note in result["notes"])  # the protocol's lower cap comes first
     assert json.loads(cli("score", "run", "--json")[1]) == result
     assert "cannot count as images in which nothing was found" in cli("score", "run", "--split", "test")[2]
     assert max(map(len, cli("score", "run")[1].splitlines())) <= 80
