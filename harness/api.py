@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import msgspec
 
 from harness.data.benchmark import DEFAULT_BENCHMARK, DEFAULT_SPLIT, Benchmark
-from harness.data.catalogue import find_benchmark
+from harness.data.catalogue import find_benchmark, shipped_benchmarks
 from harness.data.formats.sheet import with_sheet
 from harness.data.geometry import BOX_FORMATS, BoxFormat
 from harness.data.load import load_dataset, load_predictions
@@ -114,6 +114,8 @@ def score(
             rules = Rules(run.data.rules.protocol, metres_per_px=run.data.rules.metres_per_px)
             return adjust(replace(_open(data, benchmark, split)[0], rules=rules))
         own = run.record.data
+        if benchmark is None and own.benchmark and own.benchmark not in (one.title for one in shipped_benchmarks()):
+            raise InputError(f"{path}: was made on {own.benchmark}. Add --benchmark with its folder or hf:// address.")
         return adjust(_open(None, benchmark or own.benchmark, split or own.split)[0])
 
     if path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file():
@@ -126,7 +128,8 @@ def score(
     read = load_predictions(path)
     if data is None and benchmark is None and split is None:
         raise InputError(f"{path}: has no labels to be scored against. Pass --data LABELS or --benchmark NAME.")
-    labelled = adjust(_open(data, benchmark, split)[0])
+    labelled, origin = _open(data, benchmark, split)
+    labelled = adjust(origin.split_for(read, split, image_key) if origin else labelled)
     detections, notes = read_against(labelled, read, _texts(class_map), box_format, image_key)
     del read  # it is as large as the detections, and scoring is the peak of memory use
     result = score_detections(labelled, detections, scoring)

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from functools import partial
 from pathlib import Path
 
 from harness.cli.options import BENCHMARK_FORMS, Commands, Pairs, add_command
@@ -108,6 +109,8 @@ def export(
     if _TRAIN not in splits and (images, mix, seed) != (None, None, None):
         raise InputError("--images, --mix and --seed shape the train split. Add --split train.")
     claim_folder(out)
+    for split in set(splits) - {_TRAIN}:
+        benchmark.split(split)  # refuses a misspelt one before any rendering
     ready = {
         split: train_split(1000 if images is None else images, seed or 0, workers, parse_mix(mix or {}))
         if split == _TRAIN
@@ -123,12 +126,15 @@ def preview(name: str, out: Path, split: str | None = None, size: int = 128) -> 
     from harness.data.catalogue import find_benchmark
     from harness.data.progress import Progress
     from harness.report.contact_sheet import contact_sheet
-    from harness.synthesis.supply import ready_split
+    from harness.synthesis.supply import supply_images
 
     if out.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise InputError(f"{out}: --out must end in .jpg or .png.")
-    data = ready_split(find_benchmark(name), split or DEFAULT_SPLIT, Progress())
-    contact_sheet(data, size).save(out, quality=82, subsampling=0)
+    benchmark = find_benchmark(name)
+    supply = partial(supply_images, benchmark, progress=Progress())
+    sheet = contact_sheet(benchmark.split(split or DEFAULT_SPLIT), size, supply)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    sheet.save(out, quality=82, subsampling=0)
     print(f"{out}: labels are yellow, and ignored ones pink.")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.cli.options import Commands, add_command
-from harness.errors import InputError, needs_extra
+from harness.errors import InputError
 
 
 def add_to(commands: Commands) -> None:
@@ -18,24 +18,29 @@ def add_to(commands: Commands) -> None:
     add("--device", help="cpu (default), cuda or mps")
 
 
-def run(out: Path, data: str | None = None, images: int | None = None, init: str | None = None, **options: Any) -> None:
+def run(
+    out: Path,
+    data: str | None = None,
+    images: int | None = None,
+    init: str | None = None,
+    device: str = "cpu",
+    **options: Any,
+) -> None:
     import shlex
 
     from harness.data.load import load_dataset
     from harness.data.progress import Progress
     from harness.models.spec import REFERENCE, REFERENCE_WEIGHTS
     from harness.synthesis.aerial import train_split
-    from harness.training import recipe
-    from harness.training.detector import REFERENCE_RECIPE, train_detector
+    from harness.training.detector import prepare, train_detector
+    from harness.training.recipe import TRAIN_IMAGES
 
     if data is not None and images is not None:
         raise InputError("--images sizes the rendered set, so it cannot go with --data. Pass one of them.")
-    with needs_extra("train"):
-        import timm  # noqa: F401  Found missing now, not after the rendering.
-
-    labelled = load_dataset(data) if data else train_split(recipe.TRAIN_IMAGES if images is None else images)
     start = REFERENCE_WEIGHTS if init == REFERENCE else Path(init) if init else None
-    with Progress().task("Training", options.get("steps", REFERENCE_RECIPE.steps)) as advance:
+    steps = prepare(out, init=start, **options)[0].steps
+    labelled = load_dataset(data) if data else train_split(TRAIN_IMAGES if images is None else images)
+    with Progress().task("Training", steps) as advance:
         shown = 0
 
         def show_step(done: int, _: int) -> None:
@@ -43,5 +48,5 @@ def run(out: Path, data: str | None = None, images: int | None = None, init: str
             advance(done - shown)
             shown = done
 
-        model = train_detector(labelled, out, init=start, progress=show_step, **options)
+        model = train_detector(labelled, out, init=start, device=device, progress=show_step, **options)
     print(f"Evaluate it with: harness eval --model {shlex.quote(str(model))}")

@@ -11,6 +11,7 @@ import msgspec
 from harness.data.files import read_bytes, read_text, write_whole
 from harness.data.formats import coco
 from harness.data.machine import cache_folder
+from harness.data.predictions import ImageKey, Predictions, has_images
 from harness.data.records import Dataset, Rules
 from harness.errors import InputError, listing
 
@@ -18,6 +19,7 @@ DEFAULT_BENCHMARK = "aerial"
 DEFAULT_SPLIT = "mini"
 FORMAT_VERSION = 1
 MANIFEST_FILE = "benchmark.toml"
+_ENOUGH_TO_TELL_THE_SPLIT = 10
 
 Word = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*\Z")]
 """Safe as part of a path, since a manifest may come from anyone."""
@@ -72,7 +74,9 @@ class Benchmark:
     def open(cls, folder: Path) -> Self:
         path = folder / MANIFEST_FILE
         if not path.is_file():
-            raise InputError(f"{folder}: has no {MANIFEST_FILE}. For your own labels, pass it to --data instead.")
+            raise InputError(
+                f"{folder}: has no {MANIFEST_FILE}. Finish its `harness data build`, or pass your own labels to --data."
+            )
         try:
             document = msgspec.toml.decode(read_text(path))
             if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
@@ -101,7 +105,10 @@ class Benchmark:
     def split(self, name: str) -> Dataset:
         """The split's checked labels. Its images may have yet to be rendered or downloaded."""
         if name not in self.manifest.splits:
-            raise InputError(f"{self.title} has no split {name!r}. Pass --split {listing(self.manifest.splits)}.")
+            export = " Its train split has no fixed size: see `harness data export`." if name == "train" else ""
+            raise InputError(
+                f"{self.title} has no split {name!r}. Pass --split {listing(self.manifest.splits)}.{export}"
+            )
         path = self.labels_file(name)
         if hashlib.sha256(read_bytes(path)).hexdigest() != self.manifest.splits[name].labels_sha256:
             raise InputError(f"{path}: does not have the checksum in {MANIFEST_FILE}. Restore the file.")
@@ -111,6 +118,16 @@ class Benchmark:
         own = self.folder / "images"
         root = self.cache / "images" if missing_files(data, own) else own
         return replace(data, name=f"{self.title} {name}", image_root=root, benchmark=self.title, split=name)
+
+    def split_for(self, predictions: Predictions, asked: str | None, image_key: ImageKey | None) -> Dataset:
+        """The smallest split that has every predicted image. Scored on a larger one, the rest would count as misses."""
+        if len(predictions.image_keys) >= _ENOUGH_TO_TELL_THE_SPLIT:
+            for name in sorted(self.manifest.splits, key=lambda name: self.manifest.splits[name].images):
+                if has_images(data := self.split(name), predictions, image_key):
+                    if asked not in (None, name):
+                        raise InputError(f"{predictions.source}: has predictions for {name}. Pass --split {name}.")
+                    return data
+        return self.split(asked or DEFAULT_SPLIT)
 
 
 def labels_file(folder: Path, split: str) -> Path:

@@ -81,8 +81,15 @@ def image_readings(predictions: Predictions, data: Dataset, image_key: ImageKey 
     raise InputError(
         f"{place}: the image {key!r} is not in {data.name} ({len(failures[way]):,} of {len(found[way]):,} are not). "
         f"Its ids are {listing(data.images.ids, 4)}; its files are {listing(data.images.files, 3)}. "
-        "Check that --data is the set that these predictions were made on, and --image-key."
+        "Check that --data or --split is the set that these predictions were made on, and --image-key."
     )
+
+
+def has_images(data: Dataset, predictions: Predictions, image_key: ImageKey | None) -> bool:
+    try:
+        return bool(image_readings(predictions, data, image_key))
+    except InputError:
+        return False
 
 
 def join(

@@ -1,5 +1,7 @@
 """One picture of a benchmark: a tile from every cell, with its labels drawn."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -14,7 +16,7 @@ _GAP, _LEFT, _LINE, _FONT = 2, 84, 18, 14
 _COUNTED, _IGNORED = "#ffe600", "#ff4fd8"
 
 
-def contact_sheet(data: Dataset, size: int) -> Image.Image:
+def contact_sheet(data: Dataset, size: int, supply_images: Callable[[Dataset], None]) -> Image.Image:
     """A row for each value of the first crossed attribute, and a column for each combination of the others."""
     if not _LEAST_TILE <= size <= _MOST_TILE:
         raise InputError(f"--size must be between {_LEAST_TILE} and {_MOST_TILE}, not {size}.")
@@ -37,6 +39,7 @@ def contact_sheet(data: Dataset, size: int) -> Image.Image:
     for row, value in enumerate(down.values):
         pen.text((_LEFT - 6, top + row * step + size / 2), value, "black", anchor="rm", font_size=_FONT)
     _, firsts = np.unique(down.codes * len(across.wheres) + across.codes, return_index=True)
+    supply_images(data.take(firsts))
     for image in firsts.tolist():
         corner = _LEFT + int(across.codes[image]) * step, top + int(down.codes[image]) * step
         sheet.paste(labelled_tile(data, image, size), corner)

@@ -16,12 +16,14 @@ _MOST_ROWS = 12
 _VERDICTS = {"weak": ("weak", "bold red"), "too-few": ("too few", "dim")}
 
 
-def print_result(result: Result, console: Console | None = None) -> None:
-    console = console or Console(highlight=False)
-    for line in _lines(result):
-        console.print(line, width=min(WIDTH, console.width))
-    if result.run:
-        console.print(Text(f"Run: {printable(result.run)}", "dim"), soft_wrap=True)
+def print_result(result: Result) -> None:
+    console = Console(highlight=False)
+    with console.capture() as summary:  # rich itself would exit with status 1 on a closed pipe
+        for line in _lines(result):
+            console.print(line, width=min(WIDTH, console.width))
+        if result.run:
+            console.print(Text(f"Run: {printable(result.run)}", "dim"), soft_wrap=True)
+    print(summary.get(), end="")
 
 
 def _lines(result: Result) -> Iterator[Text]:

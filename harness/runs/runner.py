@@ -82,8 +82,6 @@ def run_model(
     whole = data
     if options.limit and options.limit < len(data.images):
         data = data.take(np.arange(options.limit))
-    if supply_images:
-        supply_images(data)
     labels = coco.labels_json(data)
     record = RunRecord(
         format_version=FORMAT_VERSION,
@@ -94,6 +92,8 @@ def run_model(
         environment=Environment.here(detector.info.libraries, detector.info.device, options.batch_size),
     )
     progress.say(_class_line(record.settings.class_map, len(detector.info.classes)))
+    if supply_images:
+        supply_images(data)
 
     with claimed(record, inference, data, options.out, options.overwrite) as (folder, answers):
         if folder.record_file.exists():

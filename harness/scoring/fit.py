@@ -117,6 +117,11 @@ def read_against(
         raise InputError(f"{data.name}: fractions need each image's width and height. Add them to the labels.")
     detections = replace(raw, boxes=to_xywh(raw.boxes, usual[1], sizes))
     refuse_bad_boxes(detections.boxes, lambda row: predictions.place(int(kept[row])))
+    labelled = np.unique(probe.labels.image)
+    if len(raw) and (bare := np.count_nonzero(~np.isin(labelled, readings[usual[0]]))) > max(
+        _PLENTY, len(labelled) / 2
+    ):
+        notes.append(f"{bare:,} of {len(labelled):,} labelled images have no predictions. Did the model see them all?")
     _refuse_shuffled_classes(probe, detections, predictions, predictions.category[kept], stated)
     return detections, notes
 

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +13,9 @@ from harness.data.records import Dataset
 from harness.errors import InputError, needs_extra
 from harness.training.crops import Crops
 from harness.training.recipe import Recipe, checked
+
+if TYPE_CHECKING:
+    from harness.training.export import Exported
 
 REFERENCE_RECIPE = Recipe()
 MODEL_FILE = "model.onnx"
@@ -35,19 +39,11 @@ def train_detector(
     `init` is an ONNX file made by this function, whose architecture and weights the run starts from.
     `progress` is told the steps done and the steps in all. `steps` and `seed` replace those of `recipe`.
     """
-    with needs_extra("train"):
-        import onnxscript  # noqa: F401  torch's exporter would miss it only after the last step.
+    recipe, start = prepare(out, steps=steps, seed=seed, init=init, recipe=recipe)
+    from harness.training.export import write_onnx
+    from harness.training.trainer import Trainer
 
-        from harness.training.export import read_onnx, write_onnx
-        from harness.training.trainer import Trainer
-
-    recipe = checked(replace(recipe, steps=steps, seed=seed))
-    start = read_onnx(init) if init else None
-    if start:
-        recipe = replace(recipe, architecture=start.network.architecture)
     model, checkpoint = out / MODEL_FILE, out / CHECKPOINT_FILE
-    if init and init.resolve() == model.resolve():
-        raise InputError(f"{init}: would be overwritten by its own fine-tuning. Train into another folder.")
     crops = Crops(data, recipe)
     identity = msgspec.to_builtins(recipe) | {
         "data": crops.digest,
@@ -72,9 +68,31 @@ def train_detector(
     return model
 
 
+def prepare(
+    out: Path,
+    *,
+    steps: int = REFERENCE_RECIPE.steps,
+    seed: int = 0,
+    init: Path | None = None,
+    recipe: Recipe = REFERENCE_RECIPE,
+) -> tuple[Recipe, "Exported | None"]:
+    """The final recipe and starting weights. It needs no data, so mistakes can be refused before any is rendered."""
+    with needs_extra("train"):
+        import onnxscript  # noqa: F401  torch's exporter would miss it only after the last step.
+
+        from harness.training.export import read_onnx
+
+    recipe = checked(replace(recipe, steps=steps, seed=seed))
+    start = read_onnx(init) if init else None
+    model = out / MODEL_FILE
+    if init and init.resolve() == model.resolve():
+        raise InputError(f"{init}: would be overwritten by its own fine-tuning. Train into another folder.")
+    if model.exists() and not (out / CHECKPOINT_FILE).exists():
+        raise InputError(f"{model}: already exists. Train into another folder, or delete the file.")
+    return replace(recipe, architecture=start.network.architecture) if start else recipe, start
+
+
 def _claim(out: Path) -> None:
-    if (out / MODEL_FILE).exists():
-        raise InputError(f"{out / MODEL_FILE}: already exists. Train into another folder, or delete the file.")
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

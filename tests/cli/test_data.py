@@ -41,13 +41,16 @@ def test_a_fresh_seed_builds_a_benchmark_that_can_be_evaluated(cli, one_layout, 
 
     lost, rendered, render = next(Path("fresh/images").iterdir()), [], studio._render
     pixels = lost.read_bytes()
-    lost.unlink()
+    lost.write_bytes(b"")
     monkeypatch.setattr(studio, "_render", lambda shoot, folder: rendered.extend(shoot.shots) or render(shoot, folder))
     assert cli(*command)[0] == 0
     assert ([shot.file for shot in rendered], lost.read_bytes()) == ([lost.name], pixels)
 
     status, _, err = cli("data", "build", "--seed", 8, "--out", "fresh")
     assert (status, "already holds aerial@v1+seed7" in err) == (2, True)
+    Path("fresh/benchmark.toml").unlink()
+    assert "unfinished build from another seed" in cli("data", "build", "--seed", 8, "--out", "fresh")[2]
+    assert "Add --benchmark" in cli("score", result.run, "--split", "val")[2]
 
 
 def test_a_coco_export_opens_in_pycocotools_and_as_data(cli):
@@ -103,6 +106,8 @@ def test_ultralytics_reads_a_yolo_export(cli, monkeypatch, tmp_path):
         (("export", "--out", "set", "--images", 5), "Add --split train"),
         (("export", "--out", "set", "--split", "tset"), "has no split 'tset'"),
         (("export", "--out", "set", "--split", "train", "--images", 0), "--images must be between"),
+        (("export", "--out", "set", "--split", "train", "--split", "vall"), "has no split 'vall'"),
+        (("preview", "--out", "a.png", "--split", "val", "--size", 9), "--size must be between"),
         (("build", "--split", "train"), "train has no fixed size"),
         (("build", "aerial@v9"), "no such benchmark"),
         (("pull", "aerial"), "names no Hub copy"),

@@ -195,3 +195,8 @@ def test_two_labelled_categories_with_one_name_stay_apart():
     labels = document([label(BOX), label(ELSEWHERE, category_id=2)], categories={1: "car", 2: "car"})
     result = scored(labels, [prediction(BOX), prediction(ELSEWHERE, category_id=2)])
     assert [(entry.name, entry.ap50) for entry in result.classes] == [("car (1)", 1), ("car (2)", 1)]
+
+
+def test_a_file_that_covers_few_of_the_images_gets_a_note():
+    labels = document([label(BOX, number) for number in range(30)], [image(number) for number in range(30)])
+    assert "29 of 30 labelled images have no predictions" in scored(labels, [prediction(BOX)]).notes[0]

@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from harness.data.benchmark import FORMAT_VERSION, MANIFEST_FILE, Benchmark, Generator, Manifest, Split, labels_file
+from harness.data.files import write_whole
 from harness.data.formats import coco
 from harness.data.progress import Progress
 from harness.data.records import Dataset
@@ -127,9 +129,12 @@ def _shoots(tiles: Sequence[tuple[Shoot, Shot]]) -> list[Shoot]:
 
 
 def _earlier_splits(folder: Path, generator: Generator) -> dict[str, Split]:
-    if not (folder / MANIFEST_FILE).exists():
-        return {}
-    earlier = Benchmark.open(folder).manifest
-    if earlier.generator != generator or earlier.hub:
+    """Also claims the folder, since two seeds can give one file name to different tiles."""
+    claim, mine = folder / "rendered" / "generator.json", msgspec.json.encode(generator)
+    earlier = Benchmark.open(folder).manifest if (folder / MANIFEST_FILE).exists() else None
+    if earlier and (earlier.generator != generator or earlier.hub):
         raise InputError(f"{folder}: already holds {earlier.name}@{earlier.version}. Choose another --out.")
-    return dict(earlier.splits)
+    if claim.exists() and claim.read_bytes() != mine:
+        raise InputError(f"{folder}: holds an unfinished build from another seed or release. Choose another --out.")
+    write_whole(claim, mine)
+    return dict(earlier.splits) if earlier else {}

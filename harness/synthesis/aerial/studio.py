@@ -51,8 +51,11 @@ def _render(shoot: Shoot, folder: Path) -> int:
 
 
 def _unfinished(shoot: Shoot, folder: Path) -> Shoot:
+    def is_written(path: Path) -> bool:
+        return path.exists() and path.stat().st_size > 0  # a power cut can leave a file empty
+
     left = (
-        shot for shot in shoot.shots if not (_note(shot, folder).exists() and (folder / "images" / shot.file).exists())
+        shot for shot in shoot.shots if not all(map(is_written, (_note(shot, folder), folder / "images" / shot.file)))
     )
     return replace(shoot, shots=tuple(left))
 

@@ -87,6 +87,16 @@ def test_scoring_needs_no_images_and_gives_every_slice_and_effect(aerial):
     assert (effects["sunny", "snowy"].delta, effects["sunny", "dry"].delta) == pytest.approx((1, 0))
 
 
+@pytest.mark.parametrize("split", ["mini", "val"])
+def test_predictions_are_scored_only_on_the_split_that_they_were_made_for(aerial, split):
+    data = aerial.split(split)
+    rows = zip(data.labels.boxes.tolist(), data.labels.image, strict=True)
+    save("dt.json", [prediction(box, 1, data.images.ids[row]) for box, row in rows])
+    assert harness.score("dt.json", benchmark="aerial", resamples=0).data == f"aerial@v1 {split}"
+    with pytest.raises(harness.InputError, match=f"Pass --split {split}"):
+        harness.score("dt.json", benchmark="aerial", split="test")
+
+
 def test_the_reference_scores_above_80_and_its_run_scores_the_same(cli):
     status, out, _ = cli("eval", "--model", "reference", "--out", "run", "--json")
     result = json.loads(out)
