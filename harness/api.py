@@ -71,9 +71,9 @@ def evaluate(
     options = RunOptions(
         _texts(model_args), _texts(class_map), device, batch_size, limit, tile, overlap, _path(out), overwrite
     )
-    labelled, origin = _open(data, benchmark, split)
-    labelled = _adjusted(labelled, attributes, protocol, metres_per_px)
-    supply = partial(supply_images, origin, progress=progress) if origin else None
+    source = _source(data, benchmark, split)
+    labelled = _adjusted(_labels(source, split), attributes, protocol, metres_per_px)
+    supply = partial(supply_images, source, progress=progress) if isinstance(source, Benchmark) else None
     folder = run_model(model, labelled, options, progress, supply)
     return _score_run(folder, lambda run: run.data, {}, scoring)
 
@@ -112,11 +112,11 @@ def score(
             return adjust(run.data)
         if data is not None:
             rules = Rules(run.data.rules.protocol, metres_per_px=run.data.rules.metres_per_px)
-            return adjust(replace(_open(data, benchmark, split)[0], rules=rules))
+            return adjust(replace(_labels(_source(data, benchmark, split), split), rules=rules))
         own = run.record.data
         if benchmark is None and own.benchmark and own.benchmark not in (one.title for one in shipped_benchmarks()):
             raise InputError(f"{path}: was made on {own.benchmark}. Add --benchmark with its folder or hf:// address.")
-        return adjust(_open(None, benchmark or own.benchmark, split or own.split)[0])
+        return adjust(_labels(_source(None, benchmark or own.benchmark, split), split or own.split))
 
     if path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file():
         path = path.parent
@@ -128,8 +128,8 @@ def score(
     read = load_predictions(path)
     if data is None and benchmark is None and split is None:
         raise InputError(f"{path}: has no labels to be scored against. Pass --data LABELS or --benchmark NAME.")
-    labelled, origin = _open(data, benchmark, split)
-    labelled = adjust(origin.split_for(read, split, image_key) if origin else labelled)
+    source = _source(data, benchmark, split)
+    labelled = adjust(source.split_for(read, split, image_key) if isinstance(source, Benchmark) else source)
     detections, notes = read_against(labelled, read, _texts(class_map), box_format, image_key)
     del read  # it is as large as the detections, and scoring is the peak of memory use
     result = score_detections(labelled, detections, scoring)
@@ -152,13 +152,16 @@ def _score_run(
     return msgspec.structs.replace(result, model=run.record.model.spec, run=str(folder), notes=[*notes, *result.notes])
 
 
-def _open(data: AnyPath | None, benchmark: AnyPath | None, split: str | None) -> tuple[Dataset, Benchmark | None]:
+def _source(data: AnyPath | None, benchmark: AnyPath | None, split: str | None) -> Dataset | Benchmark:
     if data is None:
-        found = find_benchmark(str(benchmark or DEFAULT_BENCHMARK))
-        return found.split(split or DEFAULT_SPLIT), found
+        return find_benchmark(str(benchmark or DEFAULT_BENCHMARK))
     if benchmark is not None or split is not None:
         raise InputError("--data names your own labels, so it cannot go with --benchmark or --split. Pass one of them.")
-    return load_dataset(data), None
+    return load_dataset(data)
+
+
+def _labels(source: Dataset | Benchmark, split: str | None) -> Dataset:
+    return source.split(split or DEFAULT_SPLIT) if isinstance(source, Benchmark) else source
 
 
 def _adjusted(

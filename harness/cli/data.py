@@ -103,21 +103,19 @@ def export(
     from harness.data.export import claim_folder, export_splits
     from harness.data.progress import Progress
     from harness.synthesis.aerial.train import parse_mix, train_split
-    from harness.synthesis.supply import ready_split
+    from harness.synthesis.supply import supply_images
 
     benchmark, splits = find_benchmark(name), splits or [DEFAULT_SPLIT]
     if _TRAIN not in splits and (images, mix, seed) != (None, None, None):
         raise InputError("--images, --mix and --seed shape the train split. Add --split train.")
     claim_folder(out)
-    for split in set(splits) - {_TRAIN}:
-        benchmark.split(split)  # refuses a misspelt one before any rendering
-    ready = {
-        split: train_split(1000 if images is None else images, seed or 0, workers, parse_mix(mix or {}))
-        if split == _TRAIN
-        else ready_split(benchmark, split, Progress(), workers)
-        for split in splits
-    }
-    for line in export_splits(ready, kind, out):
+    # All labels first, so that a misspelt split is refused before any rendering.
+    ready = {split: benchmark.split(split) for split in splits if split != _TRAIN}
+    if _TRAIN in splits:
+        ready[_TRAIN] = train_split(1000 if images is None else images, seed or 0, workers, parse_mix(mix or {}))
+    for split in ready.keys() - {_TRAIN}:
+        supply_images(benchmark, ready[split], Progress(), workers)
+    for line in export_splits({split: ready[split] for split in splits}, kind, out):
         print(line)
 
 

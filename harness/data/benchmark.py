@@ -104,11 +104,7 @@ class Benchmark:
 
     def split(self, name: str) -> Dataset:
         """The split's checked labels. Its images may have yet to be rendered or downloaded."""
-        if name not in self.manifest.splits:
-            export = " Its train split has no fixed size: see `harness data export`." if name == "train" else ""
-            raise InputError(
-                f"{self.title} has no split {name!r}. Pass --split {listing(self.manifest.splits)}.{export}"
-            )
+        self._refuse_unknown(name)
         path = self.labels_file(name)
         if hashlib.sha256(read_bytes(path)).hexdigest() != self.manifest.splits[name].labels_sha256:
             raise InputError(f"{path}: does not have the checksum in {MANIFEST_FILE}. Restore the file.")
@@ -121,6 +117,8 @@ class Benchmark:
 
     def split_for(self, predictions: Predictions, asked: str | None, image_key: ImageKey | None) -> Dataset:
         """The smallest split that has every predicted image. Scored on a larger one, the rest would count as misses."""
+        if asked:
+            self._refuse_unknown(asked)
         if len(predictions.image_keys) >= _ENOUGH_TO_TELL_THE_SPLIT:
             for name in sorted(self.manifest.splits, key=lambda name: self.manifest.splits[name].images):
                 if has_images(data := self.split(name), predictions, image_key):
@@ -128,6 +126,13 @@ class Benchmark:
                         raise InputError(f"{predictions.source}: has predictions for {name}. Pass --split {name}.")
                     return data
         return self.split(asked or DEFAULT_SPLIT)
+
+    def _refuse_unknown(self, name: str) -> None:
+        if name not in self.manifest.splits:
+            export = " Its train split has no fixed size: see `harness data export`." if name == "train" else ""
+            raise InputError(
+                f"{self.title} has no split {name!r}. Pass --split {listing(self.manifest.splits)}.{export}"
+            )
 
 
 def labels_file(folder: Path, split: str) -> Path:

@@ -121,6 +121,11 @@ class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     objects: tuple[str, ...] = ()
     """The fields of labels that are sliced."""
 
+    @property
+    def image_cap(self) -> int | None:
+        """`cap`, if the protocol applies it."""
+        return self.cap if self.protocol == "centre" else None
+
 
 @dataclass(frozen=True)
 class Dataset:

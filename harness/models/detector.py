@@ -1,8 +1,7 @@
 """What an adapter is given and what it must offer."""
 
-import hashlib
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
@@ -135,12 +134,3 @@ def name_list(text: str) -> list[str]:
     if not all(names := [name.strip() for name in text.split(",")]):
         raise ValueError("must be names with commas between them")
     return names
-
-
-def files_sha256(paths: Iterable[Path]) -> str:
-    """For one file, what `sha256sum` prints."""
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()

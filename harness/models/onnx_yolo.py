@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.data.files import files_sha256
 from harness.data.geometry import to_xywh, to_xyxy
 from harness.data.machine import usable_cores
 from harness.data.records import Pixels
@@ -22,7 +23,6 @@ from harness.models.detector import (
     ModelInfo,
     Request,
     batches_of_one_size,
-    files_sha256,
     fraction,
     name_list,
     positive,

@@ -18,9 +18,10 @@ from typing import Any
 import numpy as np
 
 from harness.data.classes import class_by_name
+from harness.data.files import files_sha256
 from harness.data.records import Pixels
 from harness.errors import InputError, listing
-from harness.models.detector import LEAST_TILE, Found, ModelInfo, Request, batches_of_one_size, files_sha256
+from harness.models.detector import LEAST_TILE, Found, ModelInfo, Request, batches_of_one_size
 
 _SHAPES = (
     "Return rows of x1, y1, x2, y2, score and, with several classes, the class; "

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.data.files import files_sha256
 from harness.data.records import Pixels
 from harness.errors import InputError, needs_extra
 from harness.models.detector import (
@@ -18,7 +19,6 @@ from harness.models.detector import (
     ModelInfo,
     Request,
     batches_of_one_size,
-    files_sha256,
     fraction,
     positive,
     yes_or_no,

@@ -76,7 +76,7 @@ class StoredRun:
         if self.record.data.images < total:
             yield f"This run was limited to the first {self.record.data.images:,} of {total:,} images."
         # Boxes that the protocol's own cap would drop are no loss.
-        usable = rules.cap if rules.protocol == "centre" and rules.cap else np.inf
+        usable = rules.image_cap or np.inf
         cut = [(answer.cut_at, answer.found.scores) for answer in answers if answer.cut_at is not None]
         if cuts := [cut_at for cut_at, scores in cut if np.sum(scores > cut_at) < usable]:
             yield (

@@ -52,7 +52,7 @@ def rank(data: Dataset, detections: Detections) -> Ranked:
         detections = detections.take(np.lexsort((_id_order(data)[detections.image], -detections.scores)))
         over = place_within(detections.image * len(data.classes) + detections.category) >= COCO_CAP
     else:
-        cap = rules.cap if rules.protocol == "centre" else None
+        cap = rules.image_cap
         # Labels that a detection overlaps equally are told apart by position, so row order cannot matter.
         labels = labels.take(np.lexsort((labels.ignored, *coordinate_keys(labels.boxes))))
         detections = detections.take(np.argsort(-detections.scores))

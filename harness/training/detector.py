@@ -1,6 +1,5 @@
 """Train a centre-heatmap detector on any labelled data set, and export it to ONNX."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from harness.data.files import files_sha256
 from harness.data.records import Dataset
 from harness.errors import InputError, needs_extra
 from harness.training.crops import Crops
@@ -47,7 +47,7 @@ def train_detector(
     crops = Crops(data, recipe)
     identity = msgspec.to_builtins(recipe) | {
         "data": crops.digest,
-        "init": hashlib.sha256(init.read_bytes()).hexdigest() if init else None,
+        "init": files_sha256([init]) if init else None,
     }
     trainer = Trainer(recipe, data.classes, start, device)
     if checkpoint.exists():

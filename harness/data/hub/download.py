@@ -10,7 +10,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from harness.data.benchmark import MANIFEST_FILE, Benchmark, HubCopy, Shard, missing_files
-from harness.data.files import read_text, write_whole
+from harness.data.files import files_sha256, read_text, write_whole
 from harness.data.hub import layout
 from harness.data.hub.failures import UnreachableError
 from harness.data.hub.labels import check_labels, check_split_count
@@ -93,7 +93,7 @@ def _cached(home: Path, commit: str) -> Benchmark | None:
     try:
         benchmark = Benchmark.open(home / commit)
         splits = benchmark.manifest.splits.items()
-        whole = all(layout.file_sha256(benchmark.labels_file(name)) == split.labels_sha256 for name, split in splits)
+        whole = all(files_sha256([benchmark.labels_file(name)]) == split.labels_sha256 for name, split in splits)
     except (InputError, OSError):
         return None
     return benchmark if whole else None

@@ -1,6 +1,5 @@
 """Where a repository keeps each part of a benchmark, and how large the parts may be."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -38,11 +37,6 @@ def belongs_to_a_split(path: str) -> bool:
 
 def hub_cache() -> Path:
     return cache_folder() / "hub"
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def check_size(place: object, size: int, most: int) -> None:

@@ -10,6 +10,7 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import disable_progress_bars, validate_repo_id  # type: ignore[attr-defined]
 
 from harness.data.benchmark import MANIFEST_FILE, Benchmark, Manifest
+from harness.data.files import files_sha256
 from harness.data.hub import layout
 from harness.data.hub.failures import LOG_IN, NoRevisionError, explained
 from harness.errors import InputError
@@ -68,7 +69,7 @@ class Repository:
                 self.name, path, repo_type=_KIND, revision=snapshot.commit, local_dir=scratch, cache_dir=scratch
             )
         layout.check_size(place, file.stat().st_size, most_bytes)
-        if sha256 and layout.file_sha256(file) != sha256:
+        if sha256 and files_sha256([file]) != sha256:
             raise InputError(
                 f"{place}: is corrupt, as it does not have the checksum in {MANIFEST_FILE}, and was discarded. "
                 "Run the command again. If it fails again, the publisher must push the benchmark again."

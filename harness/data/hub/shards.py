@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from harness.data.benchmark import Shard
+from harness.data.files import files_sha256
 from harness.data.hub import layout
 from harness.data.images import image_bytes
 from harness.data.progress import Progress
@@ -38,7 +39,7 @@ def write_shards(
                 layout.check_size(path.name, int(sizes[rows].sum()), layout.MOST_SHARD_BYTES)
                 _write(path, schema, data.take(np.array(rows)), sources)
                 layout.check_size(path.name, path.stat().st_size, layout.MOST_SHARD_BYTES)
-                shards.append(Shard(split, path.name, layout.file_sha256(path)))
+                shards.append(Shard(split, path.name, files_sha256([path])))
                 advance(len(rows))
     return tuple(shards)
 

@@ -1,6 +1,5 @@
 """Builds a whole benchmark from a seed, and renders the images of one that has only its labels."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,14 +7,14 @@ import msgspec
 import numpy as np
 
 from harness.data.benchmark import FORMAT_VERSION, MANIFEST_FILE, Benchmark, Generator, Manifest, Split, labels_file
-from harness.data.files import write_whole
+from harness.data.files import files_sha256, write_whole
 from harness.data.formats import coco
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
 from harness.synthesis.aerial.design import GENERATOR, GENERATOR_VERSION, Shoot, Shot, balanced_shoots
 from harness.synthesis.aerial.labelling import RULES, TAXONOMY, coco_labels
-from harness.synthesis.aerial.studio import TileNote, render_shoots
+from harness.synthesis.aerial.studio import TileNote, render_missing
 
 SPLITS = ("mini", "val", "test")
 _BOX_TOLERANCE_PX = 0.25
@@ -57,11 +56,11 @@ def build_benchmark(
     generator = Generator(GENERATOR, GENERATOR_VERSION, seed)
     built = _earlier_splits(folder, generator)
     for split, tiles in {split: tiles_of(split, seed) for split in splits}.items():
-        notes = render_shoots(_shoots(tiles), folder, progress, workers)
+        notes = render_missing(tiles, folder, progress, workers)
         path = labels_file(folder, split)
         coco.write_labels(path, coco_labels(tiles, notes))
         labels = sum(not vehicle.ignored for _, shot in tiles for vehicle in notes[shot.file].vehicles)
-        built[split] = Split(len(tiles), labels, hashlib.sha256(path.read_bytes()).hexdigest())
+        built[split] = Split(len(tiles), labels, files_sha256([path]))
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             name=GENERATOR,
@@ -87,7 +86,7 @@ def _render_checked(
 ) -> None:
     wanted = set(data.images.files)
     tiles = [tile for tile in tiles_of(split, _usable_generator(benchmark).seed) if tile[1].file in wanted]
-    if drifted := drifted_files(data, render_shoots(_shoots(tiles), folder, progress, workers)):
+    if drifted := drifted_files(data, render_missing(tiles, folder, progress, workers)):
         raise InputError(
             f"{folder}: {counted(len(drifted), 'rendered tile')}, such as {drifted[0]}, differ from the labels of "
             f"{benchmark.title}. Reinstall the harness, delete that folder and try again."
@@ -118,14 +117,6 @@ def drifted_files(data: Dataset, notes: Mapping[str, TileNote]) -> list[str]:
         if file not in notes or not labelled.all() or not (same.any(axis=0) | labels.ignored[rows]).all():
             drifted.append(file)
     return drifted
-
-
-def _shoots(tiles: Sequence[tuple[Shoot, Shot]]) -> list[Shoot]:
-    """The tiles by layout, since twins share most of the work."""
-    shots: dict[Shoot, list[Shot]] = {}
-    for shoot, shot in tiles:
-        shots.setdefault(shoot, []).append(shot)
-    return [Shoot(shoot.group, shoot.layout, tuple(wanted)) for shoot, wanted in shots.items()]
 
 
 def _earlier_splits(folder: Path, generator: Generator) -> dict[str, Split]:

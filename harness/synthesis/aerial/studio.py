@@ -19,25 +19,25 @@ class TileNote(msgspec.Struct):
     vehicles: tuple[VehicleLabel, ...]
 
 
-def render_shoots(
-    shoots: Sequence[Shoot], folder: Path, progress: Progress, workers: int | None = None
+def render_missing(
+    tiles: Sequence[tuple[Shoot, Shot]], folder: Path, progress: Progress, workers: int | None = None
 ) -> dict[str, TileNote]:
     """Put the tiles in `folder/images`, and return what the renderer knows of each, by file name."""
     if workers is not None and workers < 1:
         raise InputError(f"--workers must be at least 1, not {workers}.")
-    if todo := [rest for shoot in shoots if (rest := _unfinished(shoot, folder)).shots]:
+    if missing := [(shoot, shot) for shoot, shot in tiles if not _is_rendered(shot, folder)]:
         import joblib
 
-        total, left = (sum(len(shoot.shots) for shoot in some) for some in (shoots, todo))
+        todo, total, left = _by_layout(missing), len(tiles), len(missing)
         progress.say(f"Rendering {left:,} tiles into {folder}. If you stop it, the same command resumes.")
         with progress.task("Rendering", total, total - left) as advance:
             # The first layout compiles the kernels, so that the workers find them cached.
             advance(_render(todo[0], folder))
             pool = joblib.Parallel(min(workers or usable_cores(), len(todo)), return_as="generator_unordered")
-            for tiles in pool(joblib.delayed(_render)(shoot, folder.absolute()) for shoot in todo[1:]):
-                advance(tiles)
+            for rendered in pool(joblib.delayed(_render)(shoot, folder.absolute()) for shoot in todo[1:]):
+                advance(rendered)
     decoder = msgspec.json.Decoder(TileNote)
-    return {shot.file: decoder.decode(_note(shot, folder).read_bytes()) for shoot in shoots for shot in shoot.shots}
+    return {shot.file: decoder.decode(_note(shot, folder).read_bytes()) for _, shot in tiles}
 
 
 def _render(shoot: Shoot, folder: Path) -> int:
@@ -50,14 +50,17 @@ def _render(shoot: Shoot, folder: Path) -> int:
     return len(tiles)
 
 
-def _unfinished(shoot: Shoot, folder: Path) -> Shoot:
-    def is_written(path: Path) -> bool:
-        return path.exists() and path.stat().st_size > 0  # a power cut can leave a file empty
+def _is_rendered(shot: Shot, folder: Path) -> bool:
+    """A power cut can leave a file empty."""
+    return all(path.exists() and path.stat().st_size for path in (_note(shot, folder), folder / "images" / shot.file))
 
-    left = (
-        shot for shot in shoot.shots if not all(map(is_written, (_note(shot, folder), folder / "images" / shot.file)))
-    )
-    return replace(shoot, shots=tuple(left))
+
+def _by_layout(tiles: Sequence[tuple[Shoot, Shot]]) -> list[Shoot]:
+    """Twins share most of the work, so they are rendered together."""
+    shots: dict[Shoot, list[Shot]] = {}
+    for shoot, shot in tiles:
+        shots.setdefault(shoot, []).append(shot)
+    return [replace(shoot, shots=tuple(wanted)) for shoot, wanted in shots.items()]
 
 
 def _note(shot: Shot, folder: Path) -> Path:

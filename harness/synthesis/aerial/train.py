@@ -14,7 +14,7 @@ from harness.data.records import Dataset
 from harness.errors import InputError, listing
 from harness.synthesis.aerial.design import FACTORS, GENERATOR, GENERATOR_VERSION, Mix, train_shoots
 from harness.synthesis.aerial.labelling import RULES, coco_labels
-from harness.synthesis.aerial.studio import render_shoots
+from harness.synthesis.aerial.studio import render_missing
 
 MOST_IMAGES = 1_000_000
 _SHOWN = Progress()
@@ -32,7 +32,7 @@ def train_split(
     endless = ((shoot, shot) for shoot in train_shoots(seed, _checked(mix or {})) for shot in shoot.shots)
     tiles = list(itertools.islice(endless, images))
     folder = cache_folder() / "train" / f"{GENERATOR}-{GENERATOR_VERSION}"
-    notes = render_shoots(list(dict.fromkeys(shoot for shoot, _ in tiles)), folder, progress, workers)
+    notes = render_missing(tiles, folder, progress, workers)
     with tempfile.TemporaryDirectory() as scratch:
         labels = Path(scratch) / "train.json"
         labels.write_bytes(coco_labels(tiles, notes))
