@@ -1,0 +1,31 @@
+"""What a captioning adapter must offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from harness.data.records import Floats, Pixels
+from harness.models.detector import ModelInfo
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """A call that failed or was blocked. It is asked again when the run resumes, and is never scored."""
+
+    reason: str
+
+
+@runtime_checkable
+class Captioner(Protocol):
+    info: ModelInfo
+
+    def caption(self, images: Sequence[Pixels]) -> list[str | Unanswered]:
+        """The model's own words for each RGB image, without its prompt."""
+
+
+@runtime_checkable
+class Confident(Protocol):
+    """A captioner that can say how sure it is of a word, which occlusion needs."""
+
+    def confidence(self, images: Sequence[Pixels], caption: str, word: tuple[int, int]) -> Floats:
+        """For each image, the probability of `caption[word[0]:word[1]]` after the text before it."""

@@ -1,0 +1,1 @@
+"""Ground-to-air frames of drones, payloads and birds."""
