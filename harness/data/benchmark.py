@@ -12,7 +12,7 @@ from harness.data.files import read_bytes, read_text, write_whole
 from harness.data.formats import coco
 from harness.data.machine import cache_folder
 from harness.data.predictions import ImageKey, Predictions, has_images
-from harness.data.records import Dataset, Rules
+from harness.data.records import Dataset, Rules, Task
 from harness.errors import InputError, listing
 
 DEFAULT_BENCHMARK = "aerial"
@@ -56,7 +56,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     format_version: int
     name: Word
     version: Word
-    task: Literal["detection"]
+    task: Task
     status: Literal["draft", "frozen"]
     rules: Rules
     taxonomy: dict[str, tuple[str, ...]]
@@ -113,7 +113,8 @@ class Benchmark:
             raise InputError(f"{path}: the file name {unsafe[0]!r} is a path. A benchmark's images lie in one folder.")
         own = self.folder / "images"
         root = self.cache / "images" if missing_files(data, own) else own
-        return replace(data, name=f"{self.title} {name}", image_root=root, benchmark=self.title, split=name)
+        title, task = self.title, self.manifest.task
+        return replace(data, name=f"{title} {name}", image_root=root, benchmark=title, split=name, task=task)
 
     def split_for(self, predictions: Predictions, asked: str | None, image_key: ImageKey | None) -> Dataset:
         """The smallest split that has every predicted image. Scored on a larger one, the rest would count as misses."""

@@ -17,6 +17,8 @@ Pixels = NDArray[np.uint8]
 
 ProtocolName = Literal["box", "centre", "coco"]
 PROTOCOLS: tuple[ProtocolName, ...] = get_args(ProtocolName)
+Task = Literal["detection", "payload"]
+TASKS: tuple[Task, ...] = get_args(Task)
 UNKNOWN = "unknown"
 """The attribute value of an image or label that was given none."""
 
@@ -141,6 +143,7 @@ class Dataset:
     benchmark: str | None = None
     """NAME@VERSION, if this is a benchmark's `split`."""
     split: str | None = None
+    task: Task = "detection"
 
     def labelled_classes(self) -> list[int]:
         """Positions of the classes that have labels, or of all if there are no labels."""

@@ -66,6 +66,8 @@ class ModelInfo:
     """The most boxes that it returns for an image."""
     hash_is_complete: bool = True
     """False where the model can depend on files that the harness does not know of."""
+    threshold: float | None = None
+    """The score from which its makers count a box, if they say."""
 
 
 class Detector(Protocol):
