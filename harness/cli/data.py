@@ -20,7 +20,13 @@ def add_to(commands: Commands) -> None:
     add("--json", action="store_true", help="print one JSON document")
 
     add = _with_name(add_command(actions, "build", build, "render a benchmark's images")).add_argument
-    add("--split", dest="splits", action="append", metavar="SPLIT", help="mini, val or test; repeatable (default: all)")
+    add(
+        "--split",
+        dest="splits",
+        action="append",
+        metavar="SPLIT",
+        help="such as val; repeatable (default: all)",
+    )
     add("--seed", type=int, metavar="N", help="make a fresh set of the same design, with its own labels")
     add("--out", type=Path, metavar="DIR", help="write a whole benchmark here, for --benchmark DIR")
     add("--workers", type=int, metavar="N", help="default: one for each core")
@@ -33,17 +39,17 @@ def add_to(commands: Commands) -> None:
         dest="splits",
         action="append",
         metavar="SPLIT",
-        help="train, val, test or mini (default); repeatable",
+        help="train, val, test, guns (of payload) or mini (default); repeatable",
     )
     add("--images", type=int, metavar="N", help="the size of train (default 1000)")
     add("--mix", action=Pairs, metavar="FACTOR=VALUES", help="of train, as in scene=urban:3,forest; repeatable")
     add("--seed", type=int, metavar="N", help="of train (default 0)")
     add("--workers", type=int, metavar="N", help="for rendering (default: one for each core)")
 
-    add = _with_name(add_command(actions, "preview", preview, "draw a labelled tile of every cell")).add_argument
+    add = _with_name(add_command(actions, "preview", preview, "draw a sheet of labelled images")).add_argument
     add("--out", required=True, type=Path, metavar="FILE", help="a .jpg or .png file")
     add("--split", help="default mini")
-    add("--size", type=int, metavar="PIXELS", help="of a tile (default 128)")
+    add("--size", type=int, metavar="PIXELS", help="of each picture (default 128)")
 
     add = _with_name(add_command(actions, "push", push, "publish a benchmark on the Hugging Face Hub")).add_argument
     add("--repo", required=True, metavar="ORG/NAME", help="the data set repository; it is created if need be")
@@ -69,7 +75,7 @@ def build(
 ) -> None:
     from harness.data.catalogue import find_benchmark
     from harness.data.progress import Progress
-    from harness.synthesis.aerial.build import build_like
+    from harness.synthesis.build import build_like
     from harness.synthesis.supply import ready_split
 
     benchmark = find_benchmark(name)
@@ -102,8 +108,9 @@ def export(
     from harness.data.catalogue import find_benchmark
     from harness.data.export import claim_folder, export_splits
     from harness.data.progress import Progress
-    from harness.synthesis.aerial.train import parse_mix, train_split
+    from harness.synthesis.build import origin_of
     from harness.synthesis.supply import supply_images
+    from harness.synthesis.train import parse_mix, train_split
 
     benchmark, splits = find_benchmark(name), splits or [DEFAULT_SPLIT]
     if _TRAIN not in splits and (images, mix, seed) != (None, None, None):
@@ -112,7 +119,10 @@ def export(
     # All labels first, so that a misspelt split is refused before any rendering.
     ready = {split: benchmark.split(split) for split in splits if split != _TRAIN}
     if _TRAIN in splits:
-        ready[_TRAIN] = train_split(1000 if images is None else images, seed or 0, workers, parse_mix(mix or {}))
+        blueprint, _ = origin_of(benchmark)
+        ready[_TRAIN] = train_split(
+            blueprint, 1000 if images is None else images, seed or 0, workers, parse_mix(mix or {})
+        )
     for split in ready.keys() - {_TRAIN}:
         supply_images(benchmark, ready[split], Progress(), workers)
     for line in export_splits({split: ready[split] for split in splits}, kind, out):

@@ -4,8 +4,11 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import msgspec
+
 from harness.data.files import write_whole
 from harness.data.formats import coco, sheet, yolo
+from harness.data.payloads import BIRD, DRONE, caption_for
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
 
@@ -25,7 +28,8 @@ def export_splits(splits: Mapping[str, Dataset], kind: str, out: Path) -> list[s
         for name in ("images", "labels", "annotations"):
             shutil.rmtree(out / name, ignore_errors=True)
         for split in splits:
-            (out / f"attributes_{split}.csv").unlink(missing_ok=True)
+            for name in (f"attributes_{split}.csv", f"captions_{split}.jsonl"):
+                (out / name).unlink(missing_ok=True)
         raise
 
 
@@ -46,6 +50,23 @@ def _written(splits: Mapping[str, Dataset], kind: str, out: Path) -> Iterator[st
             write_whole(out / f"attributes_{split}.csv", sheet.attributes_csv(data.images).encode())
             fate = "left out"
         sizes = f"{counted(len(data.images), 'image')}, {counted(len(data.labels) - ignored, 'label')}"
-        yield f"{labels}: {sizes}; {ignored:,} ignored ones are {fate}."
+        yield f"{labels}: {sizes}" + (f"; {ignored:,} ignored ones are {fate}." if ignored else ".")
+        if data.task == "payload":
+            path, captions = out / f"captions_{split}.jsonl", _captions(data)
+            write_whole(path, msgspec.json.Encoder().encode_lines(captions))
+            yield f"{path}: {counted(len(captions), 'caption')}, one for each drone."
     if kind == "yolo":
         yolo.write_index(out / "data.yaml", list(splits), next(iter(splits.values())).classes)
+
+
+def _captions(data: Dataset) -> list[dict[str, object]]:
+    """A rendered frame has one drone at most, so its payload is that drone's."""
+    labels = data.labels.take(~data.labels.ignored)
+    names = [data.classes[category] for category in labels.category]
+    rows = list(zip(labels.image.tolist(), names, labels.boxes.tolist(), strict=True))
+    kinds = {image: name for image, name, _ in rows if name not in (DRONE, BIRD)}
+    return [
+        {"file_name": data.images.files[image], "box": box, "caption": caption_for(kinds.get(image))}
+        for image, name, box in rows
+        if name == DRONE
+    ]

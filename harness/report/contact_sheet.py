@@ -1,56 +1,107 @@
-"""One picture of a benchmark: a tile from every cell, with its labels drawn."""
+"""One picture of a benchmark: an image from every cell, with its labels drawn."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from harness.data.crops import Cropping, Window
 from harness.data.geometry import to_xyxy
 from harness.data.images import read_image
-from harness.data.records import Dataset
+from harness.data.payloads import DRONE, KINDS
+from harness.data.records import Attribute, Dataset
 from harness.errors import InputError
 from harness.scoring.slices import crossed, crossing
 
 _LEAST_TILE, _MOST_TILE = 64, 512
 _GAP, _LEFT, _LINE, _FONT = 2, 84, 18, 14
 _COUNTED, _IGNORED = "#ffe600", "#ff4fd8"
+_WHOLE_FRAMES, _CLOSE_UPS = ("weather", "environment"), ("drone_width", "payload")
+
+SupplyImages = Callable[[Dataset], None]
 
 
-def contact_sheet(data: Dataset, size: int, supply_images: Callable[[Dataset], None]) -> Image.Image:
-    """A row for each value of the first crossed attribute, and a column for each combination of the others."""
+def contact_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Image.Image:
     if not _LEAST_TILE <= size <= _MOST_TILE:
         raise InputError(f"--size must be between {_LEAST_TILE} and {_MOST_TILE}, not {size}.")
+    if data.task == "payload":
+        return _payload_sheet(data, size, supply_images)
     if len(attributes := crossing(data)) < 2:
         raise InputError(f"{data.name}: a contact sheet needs two or more crossed attributes.")
-    down = attributes.pop(next(iter(attributes)))
-    across = crossed(attributes)
-    top, step = _LINE * len(attributes) + _GAP, size + _GAP
-    sheet = Image.new("RGB", (_LEFT + step * len(across.wheres), top + step * len(down.values)), "white")
-    pen = ImageDraw.Draw(sheet)
-    for column, where in enumerate(across.wheres):
-        pen.text(
-            (_LEFT + column * step + size / 2, 0),
-            "\n".join(where.values()),
-            "black",
-            anchor="ma",
-            align="center",
-            font_size=_FONT,
-        )
-    for row, value in enumerate(down.values):
-        pen.text((_LEFT - 6, top + row * step + size / 2), value, "black", anchor="rm", font_size=_FONT)
-    _, firsts = np.unique(down.codes * len(across.wheres) + across.codes, return_index=True)
-    supply_images(data.take(firsts))
-    for image in firsts.tolist():
-        corner = _LEFT + int(across.codes[image]) * step, top + int(down.codes[image]) * step
-        sheet.paste(labelled_tile(data, image, size), corner)
+    return _grid(data, attributes, (size, size), _whole_frame, supply_images)
+
+
+def _payload_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Image.Image:
+    """Whole frames show the settings, and close-ups below them show the payloads."""
+    kinds = [position for position, name in enumerate(data.classes) if name in KINDS]
+    loaded = data.take(np.unique(data.labels.image[np.isin(data.labels.category, kinds)]))
+    if not len(loaded.images) or not loaded.images.attributes.keys() >= {*_WHOLE_FRAMES, *_CLOSE_UPS}:
+        needed = ", ".join(_WHOLE_FRAMES + _CLOSE_UPS)
+        raise InputError(f"{data.name}: a contact sheet needs loaded drones and the attributes {needed}.")
+    settings, loads = (
+        {name: loaded.images.attributes[name] for name in names} for names in (_WHOLE_FRAMES, _CLOSE_UPS)
+    )
+    loads["drone_width"] = _shortest_first(loads["drone_width"])
+    frames = _grid(loaded, settings, (size, size * 9 // 16), _whole_frame, supply_images)
+    close_ups = _grid(loaded, loads, (size, size), _close_up, supply_images)
+    sheet = Image.new("RGB", (max(frames.width, close_ups.width), frames.height + _LINE + close_ups.height), "white")
+    sheet.paste(frames)
+    sheet.paste(close_ups, (0, frames.height + _LINE))
     return sheet
 
 
-def labelled_tile(data: Dataset, image: int, size: int) -> Image.Image:
-    whole = Image.fromarray(read_image(data.image_path(image)))
-    tile = whole.copy()
-    tile.thumbnail((size, size), Image.Resampling.LANCZOS)
-    pen, labels = ImageDraw.Draw(tile), data.labels.take(data.labels.image == image)
-    for corners, ignored in zip(to_xyxy(labels.boxes) * tile.width / whole.width, labels.ignored, strict=True):
+def _grid(
+    data: Dataset,
+    attributes: dict[str, Attribute],
+    size: tuple[int, int],
+    window_of: Callable[[Dataset, Image.Image], Window],
+    supply_images: SupplyImages,
+) -> Image.Image:
+    """A row for each value of the first attribute, and a column for each combination of the others."""
+    (_, down), *others = attributes.items()
+    across = crossed(dict(others))
+    top, width, height = _LINE * len(others) + _GAP, size[0] + _GAP, size[1] + _GAP
+    sheet = Image.new("RGB", (_LEFT + width * len(across.wheres), top + height * len(down.values)), "white")
+    pen = ImageDraw.Draw(sheet)
+    for column, where in enumerate(across.wheres):
+        title = "\n".join(where.values())
+        pen.text(
+            (_LEFT + column * width + size[0] / 2, 0), title, "black", anchor="ma", align="center", font_size=_FONT
+        )
+    for row, value in enumerate(down.values):
+        pen.text((_LEFT - 6, top + row * height + size[1] / 2), value, "black", anchor="rm", font_size=_FONT)
+    _, firsts = np.unique(down.codes * len(across.wheres) + across.codes, return_index=True)
+    supply_images(data.take(firsts))
+    for image in firsts.tolist():
+        one = data.take(np.array([image]))
+        whole = Image.fromarray(read_image(one.image_path(0)))
+        corner = _LEFT + int(across.codes[image]) * width, top + int(down.codes[image]) * height
+        sheet.paste(_labelled(one, whole, window_of(one, whole), size), corner)
+    return sheet
+
+
+def _labelled(one: Dataset, whole: Image.Image, window: Window, size: tuple[int, int]) -> Image.Image:
+    part = whole.crop(window)
+    scale = min(size[0] / part.width, size[1] / part.height)
+    part = part.resize((round(part.width * scale) or 1, round(part.height * scale) or 1), Image.Resampling.LANCZOS)
+    pen = ImageDraw.Draw(part)
+    for corners, ignored in zip((to_xyxy(one.labels.boxes) - window[:2] * 2) * scale, one.labels.ignored, strict=True):
         pen.rectangle(corners.tolist(), outline=_IGNORED if ignored else _COUNTED)
-    return tile
+    return part
+
+
+def _whole_frame(one: Dataset, whole: Image.Image) -> Window:
+    return 0, 0, whole.width, whole.height
+
+
+def _close_up(one: Dataset, whole: Image.Image) -> Window:
+    """What a captioner is shown of the first drone."""
+    drones = one.labels.boxes[np.array(one.classes)[one.labels.category] == DRONE]
+    return Cropping().window(drones[0], *whole.size) if len(drones) else _whole_frame(one, whole)
+
+
+def _shortest_first(bins: Attribute) -> Attribute:
+    """So that 5-16 comes before 128-256."""
+    values = tuple(sorted(bins.values, key=lambda value: (len(value), value)))
+    return replace(bins, values=values, codes=np.array([values.index(value) for value in bins.to_list()]))

@@ -14,16 +14,14 @@ def ready_split(benchmark: Benchmark, split: str, progress: Progress, workers: i
 
 def supply_images(benchmark: Benchmark, data: Dataset, progress: Progress, workers: int | None = None) -> None:
     """Make sure that the images of `data`, which is all or part of a split, are in its image folder."""
-    split = data.split
-    assert split is not None
     if data.image_root.parent == benchmark.folder:
         return
     if benchmark.manifest.hub:
         from harness.data.hub.download import download_images
 
         if missing_files(data, data.image_root):
-            download_images(benchmark, split, data, progress)
+            download_images(benchmark, data, progress)
     else:
-        from harness.synthesis.aerial.build import render_images
+        from harness.synthesis.build import render_images
 
-        render_images(benchmark, split, data, progress, workers)
+        render_images(benchmark, data, progress, workers)

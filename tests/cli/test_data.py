@@ -10,19 +10,20 @@ import harness
 from harness.data.catalogue import find_benchmark
 from harness.data.images import read_image
 from harness.data.load import load_dataset
-from harness.synthesis.aerial import build, studio
+from harness.synthesis import studio
+from harness.synthesis.aerial import design
 
 
 @pytest.fixture
 def one_layout(monkeypatch):
     """Cuts every split down to its last layout, which is a full one."""
-    whole = build.balanced_shoots
-    monkeypatch.setattr(build, "balanced_shoots", lambda split, seed: whole(split, seed)[-1:])
+    whole = design.balanced_shoots
+    monkeypatch.setattr(design, "balanced_shoots", lambda split, seed: whole(split, seed)[-1:])
 
 
 def test_list_says_which_images_are_here(cli):
     rows = json.loads(cli("data", "list", "--json")[1])["splits"]
-    assert [(row["split"], row["images"], row["images_on_disk"]) for row in rows] == [
+    assert [(row["split"], row["images"], row["images_on_disk"]) for row in rows[:3]] == [
         ("mini", 288, 288),
         ("val", 1296, 0),
         ("test", 6480, 0),
@@ -42,7 +43,7 @@ def test_a_fresh_seed_builds_a_benchmark_that_can_be_evaluated(cli, one_layout, 
     lost, rendered, render = next(Path("fresh/images").iterdir()), [], studio._render
     pixels = lost.read_bytes()
     lost.write_bytes(b"")
-    monkeypatch.setattr(studio, "_render", lambda shoot, folder: rendered.extend(shoot.shots) or render(shoot, folder))
+    monkeypatch.setattr(studio, "_render", lambda *job: rendered.extend(job[2]) or render(*job))
     assert cli(*command)[0] == 0
     assert ([shot.file for shot in rendered], lost.read_bytes()) == ([lost.name], pixels)
 

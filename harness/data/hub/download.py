@@ -44,11 +44,12 @@ def open_from_hub(address: str) -> Benchmark:
     return benchmark
 
 
-def download_images(benchmark: Benchmark, split: str, data: Dataset, progress: Progress) -> None:
+def download_images(benchmark: Benchmark, data: Dataset, progress: Progress) -> None:
     """Unpack the shards that hold images which `data` lacks. The shards themselves are not kept."""
     from harness.data.hub.shards import read_images  # brings pyarrow, which scoring by the labels does not need
 
-    hub = benchmark.manifest.hub
+    hub, split = benchmark.manifest.hub, data.split
+    assert split is not None
     if hub is None or not any(shard.split == split for shard in hub.shards):
         raise InputError(f"{benchmark.title}: its Hub copy has no images of {split}. Its publisher must push again.")
     repository = Repository(hub.repo)

@@ -1,23 +1,21 @@
 """Which layouts each split holds, and in which seasons and weathers. Nothing is rendered here."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from harness.synthesis.blueprint import Mix
+from harness.synthesis.naming import file_names, token
 from harness.synthesis.render.aerial.taxonomy import MAX_VEHICLES, SCENES, SEASONS, WEATHERS, Layout
 from harness.synthesis.render.engine.draws import Draws
 
-GENERATOR = "aerial"
 GENERATOR_VERSION = 1
 """Goes up with any change here or in the renderer that moves a label or a pixel."""
 FACTORS = {"scene": SCENES, "season": SEASONS, "weather": WEATHERS}
 REPEATS = {"val": 1, "test": 5}
 """How often a scene has each choice of two seasons and two weathers."""
-
-Mix = Mapping[str, Mapping[str, float]]
-"""For some factors, the weight of each value that may be drawn."""
 
 _FIRST_IDS = {"test": 100_000_000, "val": 200_000_000}
 _PAIRS = tuple(itertools.combinations(range(4), 2))
@@ -42,11 +40,20 @@ class Shoot:
     shots: tuple[Shot, ...]
 
 
+def split_shots(split: str, seed: int) -> list[tuple[Shoot, Shot]]:
+    shoots = balanced_shoots("test" if split == "mini" else split, seed)
+    return [(shoot, shot) for shoot in shoots for shot in shoot.shots if shot.in_mini or split != "mini"]
+
+
+def train_shots(seed: int, mix: Mix) -> Iterator[tuple[Shoot, Shot]]:
+    return ((shoot, shot) for shoot in train_shoots(seed, mix) for shot in shoot.shots)
+
+
 def balanced_shoots(split: str, seed: int) -> list[Shoot]:
     """`val` or `test`. Scenes share one design under shuffled names, so their vehicle counts are the same."""
     design = _design(Draws("design", split, seed), REPEATS[split])
     in_mini = _mini_cells(Draws("mini", seed), design) if split == "test" else {}
-    names = _file_names(Draws("names", split, seed), _FIRST_IDS[split])
+    names = file_names(Draws("names", split, seed), _FIRST_IDS[split])
     shoots = []
     for scene in SCENES:
         draws = Draws("scene", split, seed, scene)
@@ -55,7 +62,7 @@ def balanced_shoots(split: str, seed: int) -> list[Shoot]:
             shots = tuple(
                 Shot(seasons[cell[0]], weathers[cell[1]], next(names), in_mini.get(row) == cell) for cell in cells
             )
-            shoots.append(Shoot(_token(draws), Layout(draws.seed(), scene, vehicles, split == "test"), shots))
+            shoots.append(Shoot(token(draws), Layout(draws.seed(), scene, vehicles, split == "test"), shots))
     return shoots
 
 
@@ -69,7 +76,7 @@ def train_shoots(seed: int, mix: Mix) -> Iterator[Shoot]:
         # A second weather reuses the geometry and the shadows, but it would bend a requested mix.
         weathers = [weather] if "weather" in mix else [weather, draws.choice([w for w in WEATHERS if w != weather])]
         names = Draws("names", layout.seed, scene, season, *weathers)
-        yield Shoot(_token(names), layout, tuple(Shot(season, one, f"{_token(names)}.jpg") for one in weathers))
+        yield Shoot(token(names), layout, tuple(Shot(season, one, f"{token(names)}.jpg") for one in weathers))
 
 
 _Cell = tuple[int, int]
@@ -93,17 +100,3 @@ def _mini_cells(draws: Draws, design: _Design) -> dict[int, _Cell]:
         for rows in (range(half), range(half, len(design))):
             chosen[draws.choice([row for row in rows if row not in chosen and cell in design[row][1]])] = cell
     return chosen
-
-
-def _file_names(draws: Draws, first: int) -> Iterator[str]:
-    """Random numbers without repeats. They are also the image ids, so they fit 32 bits."""
-    used: set[int] = set()
-    while True:
-        if (number := draws.integer(first, first + 100_000_000)) not in used:
-            used.add(number)
-            yield f"{number}.jpg"
-
-
-def _token(draws: Draws) -> str:
-    """A name that says nothing about what it names, long enough not to repeat, and exact in any JSON reader."""
-    return str(draws.integer(10**15, 2**53))

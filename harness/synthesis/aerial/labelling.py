@@ -1,13 +1,11 @@
 """The renderer's notes as COCO labels, with the attributes that are sliced."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 import msgspec
 
 from harness.data.records import Rules
 from harness.synthesis.aerial.design import FACTORS, Shoot, Shot
-from harness.synthesis.aerial.studio import TileNote
+from harness.synthesis.blueprint import Fields
+from harness.synthesis.labelling import annotation, bin_of
 from harness.synthesis.render.aerial.taxonomy import COLOURS, METRES_PER_PX, TILE_PX, VehicleLabel
 
 RULES = Rules(
@@ -34,41 +32,31 @@ TAXONOMY = FACTORS | {
 }
 
 
-def coco_labels(tiles: Sequence[tuple[Shoot, Shot]], notes: Mapping[str, TileNote]) -> bytes:
-    """Images are listed by their random names, so the first few are a fair sample."""
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-    for shoot, shot in sorted(tiles, key=lambda tile: tile[1].file):
-        image_id = int(shot.file.removesuffix(".jpg"))  # as ultralytics assumes when it writes COCO results
-        images.append(
-            {"id": image_id, "file_name": shot.file, "width": TILE_PX, "height": TILE_PX}
-            | {"scene": shoot.layout.scene, "season": shot.season, "weather": shot.weather}
-            | {"vehicles": _bin(shoot.layout.vehicles, _VEHICLES), "group": shoot.group}
-            | {"render": {"plan": notes[shot.file].plan}}
-        )
-        for vehicle in notes[shot.file].vehicles:
-            annotations.append({"id": len(annotations) + 1, "image_id": image_id} | _annotation(vehicle))
-    categories = [{"id": 1, "name": "vehicle"}]
-    return msgspec.json.encode({"info": {}, "images": images, "annotations": annotations, "categories": categories})
+class TileNote(msgspec.Struct):
+    plan: str
+    vehicles: tuple[VehicleLabel, ...]
 
 
-def _annotation(vehicle: VehicleLabel) -> dict[str, Any]:
+def image_fields(shoot: Shoot, shot: Shot, note: TileNote) -> Fields:
+    return (
+        {"width": TILE_PX, "height": TILE_PX}
+        | {"scene": shoot.layout.scene, "season": shot.season, "weather": shot.weather}
+        | {"vehicles": bin_of(shoot.layout.vehicles, _VEHICLES), "group": shoot.group}
+        | {"render": {"plan": note.plan}}
+    )
+
+
+def annotations(shot: Shot, note: TileNote) -> list[Fields]:
+    return [annotation(1, vehicle.xywh, _attributes(vehicle), vehicle.ignored) for vehicle in note.vehicles]
+
+
+def _attributes(vehicle: VehicleLabel) -> Fields:
     return {
-        "category_id": 1,
-        "bbox": vehicle.xywh,
-        "area": round(vehicle.xywh[2] * vehicle.xywh[3], 2),
-        "iscrowd": int(vehicle.ignored),
-        "attributes": {
-            "type": vehicle.type,
-            "colour": vehicle.colour,
-            "occlusion": _bin(vehicle.visible, _VISIBLE),
-            "shadow": _bin(vehicle.shadow, _SHADED),
-            "heading": vehicle.heading,
-            "visible_share": vehicle.visible,
-            "shadow_share": vehicle.shadow,
-        },
+        "type": vehicle.type,
+        "colour": vehicle.colour,
+        "occlusion": bin_of(vehicle.visible, _VISIBLE),
+        "shadow": bin_of(vehicle.shadow, _SHADED),
+        "heading": vehicle.heading,
+        "visible_share": vehicle.visible,
+        "shadow_share": vehicle.shadow,
     }
-
-
-def _bin(value: float, highest: Mapping[str, float]) -> str:
-    return next(name for name, limit in highest.items() if value <= limit)

@@ -78,7 +78,7 @@ def test_a_clone_of_the_repository_finds_its_images_by_the_tag(published, tiny, 
 
 def test_only_the_needed_shards_are_fetched(hub, published):
     benchmark = open_from_hub(REPO)
-    download_images(benchmark, "test", benchmark.split("test").take(np.arange(3)), QUIET)
+    download_images(benchmark, benchmark.split("test").take(np.arange(3)), QUIET)
     assert shards_sent(hub) == TEST_SHARDS[:2]
     pull()
     ready_split(benchmark, "mini", QUIET)

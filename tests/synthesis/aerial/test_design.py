@@ -4,10 +4,10 @@ from collections import Counter
 import pytest
 
 from harness import InputError
-from harness.synthesis.aerial.build import tiles_of
-from harness.synthesis.aerial.design import balanced_shoots, train_shoots
-from harness.synthesis.aerial.train import parse_mix, train_split
+from harness.synthesis.aerial import train_split
+from harness.synthesis.aerial.design import balanced_shoots, split_shots, train_shoots
 from harness.synthesis.render.aerial.taxonomy import SCENES
+from harness.synthesis.train import parse_mix
 
 SEEDS = pytest.mark.parametrize("seed", [1, 2, 77])
 
@@ -15,7 +15,7 @@ SEEDS = pytest.mark.parametrize("seed", [1, 2, 77])
 @SEEDS
 @pytest.mark.parametrize(("split", "per_cell", "layouts"), [("mini", 2, 288), ("val", 9, 324), ("test", 45, 1620)])
 def test_every_cell_is_equally_full_and_every_scene_has_the_same_counts(seed, split, per_cell, layouts):
-    tiles = tiles_of(split, seed)
+    tiles = split_shots(split, seed)
     cells = Counter((shoot.layout.scene, shot.season, shot.weather) for shoot, shot in tiles)
     assert (len(cells), set(cells.values())) == (144, {per_cell})
     assert len({shoot.layout for shoot, _ in tiles}) == len({shoot.group for shoot, _ in tiles}) == layouts
@@ -35,7 +35,7 @@ def test_each_choice_of_two_seasons_and_two_weathers_comes_five_times_a_scene(se
 
 @SEEDS
 def test_splits_share_nothing_but_that_mini_is_in_test(seed):
-    assert set(tiles_of("mini", seed)) < set(tiles_of("test", seed))
+    assert set(split_shots("mini", seed)) < set(split_shots("test", seed))
     train = list(itertools.islice(train_shoots(seed, {}), 2000))
     others = [*train, *balanced_shoots("val", seed)]
     shoots = [*others, *balanced_shoots("test", seed)]
@@ -46,7 +46,7 @@ def test_splits_share_nothing_but_that_mini_is_in_test(seed):
 
 
 def test_neighbouring_names_tell_nothing_of_each_other():
-    scenes = [shoot.layout.scene for shoot, _ in sorted(tiles_of("test", 1), key=lambda tile: tile[1].file)]
+    scenes = [shoot.layout.scene for shoot, _ in sorted(split_shots("test", 1), key=lambda tile: tile[1].file)]
     assert sum(a == b for a, b in itertools.pairwise(scenes)) / len(scenes) == pytest.approx(1 / 9, abs=0.015)
 
 

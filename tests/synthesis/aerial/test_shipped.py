@@ -14,8 +14,9 @@ from harness.data.benchmark import missing_files
 from harness.data.catalogue import find_benchmark, shipped
 from harness.data.images import read_image
 from harness.data.progress import Progress
-from harness.synthesis.aerial.build import render_images, tiles_of
+from harness.synthesis.aerial.design import split_shots
 from harness.synthesis.aerial.labelling import RULES, TAXONOMY
+from harness.synthesis.build import render_images
 from tests.cases import prediction, save
 
 QUIET = Progress(quiet=True)
@@ -30,7 +31,7 @@ def aerial():
 def test_the_labels_follow_the_design(aerial, split):
     data, manifest = aerial.split(split), aerial.manifest
     cells = zip(*(data.images.attributes[name].to_list() for name in ("scene", "season", "weather")), strict=True)
-    designed = tiles_of(split, manifest.generator.seed)
+    designed = split_shots(split, manifest.generator.seed)
     assert dict(zip(data.images.files, cells, strict=True)) == {
         shot.file: (shoot.layout.scene, shot.season, shot.weather) for shoot, shot in designed
     }
@@ -49,7 +50,7 @@ def test_mini_is_shipped_whole_and_has_the_labels_of_test(aerial):
 def test_the_renderer_has_not_drifted_in_any_scene(aerial):
     mini = aerial.split("mini")
     sample = mini.take(np.unique(mini.images.attributes["scene"].codes, return_index=True)[1])
-    render_images(aerial, "mini", sample, QUIET, workers=2)
+    render_images(aerial, sample, QUIET, workers=2)
     for row, file in enumerate(sample.images.files):
         again = read_image(aerial.cache / "images" / file).astype(int)
         assert np.abs(again - read_image(sample.image_path(row))).mean() < 1, file
@@ -60,7 +61,7 @@ def test_tiles_that_do_not_show_their_labels_are_refused(aerial):
     tile = val.take(val.labels.image[~val.labels.ignored][:1])
     moved = replace(tile, labels=replace(tile.labels, boxes=tile.labels.boxes + 1))
     with pytest.raises(harness.InputError, match="differ from the labels"):
-        render_images(aerial, "val", moved, QUIET, workers=1)
+        render_images(aerial, moved, QUIET, workers=1)
 
 
 def test_eval_renders_only_the_images_that_it_needs(aerial):
