@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
+from harness.data.payloads import BIRD, CLASSES, DRONE, DRONE_WORDS, KIND_OF_WORD, PAYLOAD_WORDS, UNNAMED
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
 
@@ -29,10 +30,25 @@ _PLACEHOLDER = re.compile(r"(label|class)? ?\d+|item|object")
 def plain(name: str) -> str:
     """A class name without letter case, punctuation or plural."""
     words = re.sub(r"[\W_]+", " ", name.casefold()).strip()
-    for plural, singular in ("buses", "bus"), ("bus", "bus"), ("ies", "y"), ("s", ""):
+    for plural, singular in ("buses", "bus"), ("bus", "bus"), ("xes", "x"), ("ies", "y"), ("s", ""):
         if words.endswith(plural) and len(words) > 2:
             return words.removesuffix(plural) + singular
     return words
+
+
+def payload_class(name: str) -> str | None:
+    """What a class name means to the payload task: drone, bird, a kind, a payload of no kind, or nothing."""
+    words = [plain(word) for word in plain(name).split()]
+    if not words or words[0] in ("no", "non", "without"):
+        return None
+    if words[-1] in DRONE_WORDS:
+        return DRONE
+    if words[-1] == BIRD:
+        return BIRD
+    named = [word for word in words if word not in PAYLOAD_WORDS]
+    if not named:
+        return UNNAMED
+    return named[0] if len(named) == 1 and named[0] in CLASSES else KIND_OF_WORD.get(named[-1])
 
 
 def class_by_name(name: str, classes: Sequence[str]) -> int | None:
@@ -48,6 +64,11 @@ def classes_by_name(names: Sequence[str], data: Dataset) -> list[int | None]:
     """Positions in `data.classes`. Exports list parent categories without labels, which must not catch every box."""
     labelled = data.labelled_classes()
     mapped = [class_by_name(name, data.classes) for name in names]
+    if data.task == "payload":
+        meanings = {payload_class(name): row for row, name in enumerate(data.classes) if payload_class(name)}
+        return [
+            meanings.get(payload_class(name)) if row is None else row for name, row in zip(names, mapped, strict=True)
+        ]
     if set(mapped) & set(labelled):
         return mapped
     if len(names) == len(labelled) == 1 and _PLACEHOLDER.fullmatch(plain(names[0])):

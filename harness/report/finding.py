@@ -1,7 +1,7 @@
 """A result in plain sentences."""
 
 from harness.errors import counted, listing
-from harness.scoring.detection import LEAST_GROUPS, LEAST_LABELS
+from harness.scoring.verdicts import LEAST_GROUPS, LEAST_LABELS
 from harness.scoring.result import Effect, Result, Slice
 
 _FINDS_LITTLE = 0.2

@@ -75,6 +75,19 @@ class Resamples:
                 block[run] += sums[piece]
             yield block
 
+    def sums(self, image: Ints, values: Floats) -> Floats:
+        """Column sums of `values`, whose rows lie in `image`: as they are in row 0, then under each resample."""
+        groups, row = np.unique(self.group[image], return_inverse=True)
+        by_group = np.zeros((len(groups), values.shape[1]))
+        np.add.at(by_group, row, values)
+        resampled = np.zeros((len(self), values.shape[1]))
+        step = max(1, 8 * _COUNTS_AT_ONCE // max(1, len(self)))
+        for start in range(0, len(groups), step):
+            resampled += (
+                self.weights[groups[start : start + step]].T.astype(np.float64) @ by_group[start : start + step]
+            )
+        return np.vstack([by_group.sum(axis=0), resampled])
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -97,7 +110,7 @@ def estimate_ap50(outcomes: Outcomes, rows: Ints, label_rows: Ints, resamples: R
         ap = np.concatenate([[ranked_ap(hit, level, len(labels))], *resampled])
         total += np.nan_to_num(ap)
         counted += ~np.isnan(ap)
-    return _ratio(total, counted)
+    return ratio(total, counted)
 
 
 def estimate_recall(image: Ints, found: Flags, resamples: Resamples) -> Estimate:
@@ -106,7 +119,7 @@ def estimate_recall(image: Ints, found: Flags, resamples: Resamples) -> Estimate
     counts: list[Reals] = [np.array([[hits], [len(found)]], np.float64)]
     if len(resamples):
         counts += resamples.totals(np.append(image[found], image), np.array([0, hits, hits + len(found)]), np.float64)
-    return _ratio(*np.hstack(counts).astype(np.float64))
+    return ratio(*np.hstack(counts).astype(np.float64))
 
 
 def split_by(rows: Ints, keys: Ints, wanted: Ints) -> list[Ints]:
@@ -134,6 +147,7 @@ def _resampled_ap(image: Ints, hit: Flags, level: Ints, label_image: Ints, resam
         yield average_precision(run_down(np.add, counts[points:-1]), run_down(np.add, counts[:points]), counts[-1])
 
 
-def _ratio(part: Floats, whole: Floats) -> Estimate:
+def ratio(part: Floats, whole: Floats) -> Estimate:
+    """From sums whose first entry is the data's own and whose others are the resamples'."""
     values = np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
     return Estimate(float(values[0]), values[1:])

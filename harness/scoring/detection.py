@@ -19,12 +19,9 @@ from harness.scoring.outcomes import Outcomes, best_f1_threshold, judge
 from harness.scoring.precision import ranked_ap
 from harness.scoring.protocols import rank
 from harness.scoring.result import ClassScore, Effect, Result, Slice
-from harness.scoring.statistics import AP_GRID_VARIANCE, ap_interval, is_below, percentile_interval, wilson_interval
+from harness.scoring.statistics import AP_GRID_VARIANCE, ap_interval, defined, percentile_interval, wilson_interval
+from harness.scoring.verdicts import Standing, verdicts
 
-FLAG_MARGIN = 0.01
-LEAST_GROUPS = 20
-LEAST_LABELLED_GROUPS = 10
-LEAST_LABELS = 50
 LEAST_RESAMPLES = 10
 MOST_RESAMPLES = 100_000
 _SLOW_IMPORTS = ("scipy.sparse", "scipy.special")
@@ -86,11 +83,6 @@ def score_detections(data: Dataset, detections: Detections, scoring: Scoring) ->
     return result
 
 
-def is_flagged(score: float, overall: float) -> bool:
-    """The aerial paper's rule: more than one point below the overall score."""
-    return overall - score > FLAG_MARGIN + 1e-12
-
-
 @dataclass(frozen=True)
 class _Members:
     where: dict[str, str]
@@ -127,7 +119,7 @@ class _SliceScorer:
             self.outcomes, members.detections, members.labels, self.resamples
         )
         entry = scored.slice
-        entry.ap50 = _defined(ap50.value)
+        entry.ap50 = defined(ap50.value)
         entry.interval = ap_interval(ap50, entry.labels, scored.labelled_groups)
         entry.false_alarms = int(self.false_alarms[members.images].sum())
         entry.false_alarms_per_image = entry.false_alarms / entry.images
@@ -151,7 +143,7 @@ class _SliceScorer:
             twins.attribute,
             twins.value,
             twins.baseline,
-            _defined(changed.value - baseline.value),
+            defined(changed.value - baseline.value),
             percentile_interval(changed.resampled - baseline.resampled),
             int(twins.in_value.sum()),
         )
@@ -169,7 +161,7 @@ class _SliceScorer:
             images=len(images),
             groups=len(np.unique(self.resamples.group[images])),
             labels=len(labels),
-            recall=_defined(recall.value),
+            recall=defined(recall.value),
             recall_interval=wilson_interval(recall, len(labels), labelled_groups),
             judged_by="recall",
         )
@@ -177,31 +169,26 @@ class _SliceScorer:
 
 
 def _judge_slices(scored: list[_Scored], overall: _Scored) -> None:
-    family = []
-    for one in scored:
-        entry, whole = one.slice, overall.estimates[one.slice.judged_by]
-        entry.flagged = entry.score is not None and is_flagged(entry.score, whole.value)
-        if len(entry.where) == 1 and len(whole.resampled):
-            enough = entry.groups >= LEAST_GROUPS and entry.labels >= LEAST_LABELS
-            entry.verdict = "ok" if enough and one.labelled_groups >= LEAST_LABELLED_GROUPS else "too-few"
-            if entry.verdict == "ok":
-                family.append(one)
-    for one in family:
-        entry = one.slice
-        part, whole = one.estimates[entry.judged_by], overall.estimates[entry.judged_by]
-        grid = AP_GRID_VARIANCE if entry.judged_by == "ap50" else 0.0
-        if entry.flagged and is_below(part, whole, overall.slice.labels, one.labelled_groups, len(family), grid):
-            entry.verdict = "weak"
+    standings = [
+        Standing(
+            one.estimates[by := one.slice.judged_by],
+            overall.estimates[by],
+            len(one.slice.where) == 1,
+            one.slice.groups,
+            one.labelled_groups,
+            one.slice.labels,
+            AP_GRID_VARIANCE if by == "ap50" else 0.0,
+        )
+        for one in scored
+    ]
+    for one, standing, verdict in zip(scored, standings, verdicts(standings, overall.slice.labels), strict=True):
+        one.slice.flagged, one.slice.verdict = standing.flagged, verdict
 
 
 def _class_scores(data: Dataset, outcomes: Outcomes) -> list[ClassScore]:
     labels = np.bincount(outcomes.labels.category, minlength=len(data.classes)).tolist()
     rows = split_by(np.arange(len(outcomes.hit)), outcomes.category, np.arange(len(data.classes)))
     return [
-        ClassScore(name, _defined(ranked_ap(outcomes.hit[mine], outcomes.level[mine], count)), count)
+        ClassScore(name, defined(ranked_ap(outcomes.hit[mine], outcomes.level[mine], count)), count)
         for name, mine, count in zip(data.classes, rows, labels, strict=True)
     ]
-
-
-def _defined(value: float) -> float | None:
-    return None if math.isnan(value) else value

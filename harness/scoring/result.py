@@ -1,16 +1,13 @@
 """The result of scoring a detector. Scores are fractions; what is undefined is None."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 
 from harness.data.records import ProtocolName
+from harness.scoring.document import SlicedResult
 from harness.scoring.statistics import Interval
-
-if TYPE_CHECKING:
-    import pandas
-
-Verdict = Literal["weak", "ok", "too-few"]
+from harness.scoring.verdicts import Verdict
 
 
 class Slice(msgspec.Struct, kw_only=True):
@@ -59,7 +56,7 @@ class Effect(msgspec.Struct):
     pairs: int
 
 
-class Result(msgspec.Struct, kw_only=True):
+class Result(SlicedResult[Slice], kw_only=True):
     task: Literal["detection"] = "detection"
     protocol: ProtocolName
     model: str = ""
@@ -77,43 +74,15 @@ class Result(msgspec.Struct, kw_only=True):
     coco: dict[str, float | None] | msgspec.UnsetType = msgspec.UNSET
     notes: list[str]
 
-    def slice(self, **where: str) -> Slice:
-        """One slice, as in `result.slice(scene="urban")`."""
-        for candidate in (self.overall, *self.slices):
-            if candidate.where == where:
-                return candidate
-        raise KeyError(where)
+    def _columns(self, entry: Slice) -> dict[str, Any]:
+        columns = msgspec.structs.asdict(entry)
+        del columns["where"]
+        columns["ap50_low"], columns["ap50_high"] = columns.pop("interval") or (None, None)
+        columns["recall_low"], columns["recall_high"] = columns.pop("recall_interval") or (None, None)
+        return {name: columns.pop(name) for name in ("ap50", "ap50_low", "ap50_high")} | columns
 
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `--json` prints."""
-        document: dict[str, Any] = msgspec.json.decode(self.to_json())
-        return document
+    def _headline(self) -> tuple[str, float | None]:
+        return "AP50", self.overall.ap50
 
-    def to_json(self) -> str:
-        return msgspec.json.format(msgspec.json.encode(self), indent=2).decode()
-
-    def to_pandas(self) -> "pandas.DataFrame":
-        """A row for the whole data set and for each slice."""
-        import pandas
-
-        rows = []
-        for entry in (self.overall, *self.slices):
-            row = msgspec.structs.asdict(entry)
-            where = row.pop("where")
-            row["ap50_low"], row["ap50_high"] = row.pop("interval") or (None, None)
-            row["recall_low"], row["recall_high"] = row.pop("recall_interval") or (None, None)
-            names = {"attribute": " × ".join(where) or "overall", "value": " × ".join(where.values()) or "all"}
-            scores = {name: row.pop(name) for name in ("ap50", "ap50_low", "ap50_high")}
-            rows.append(names | scores | row)
-        return pandas.DataFrame(rows)
-
-    def __repr__(self) -> str:
-        ap50 = "undefined" if self.overall.ap50 is None else f"{self.overall.ap50:.1%}"
-        return f"<Result: {self.model} on {self.data}, AP50 {ap50}, {len(self.slices)} slices>"
-
-    def _repr_html_(self) -> str:
-        table = self.to_pandas()[[len(entry.where) < 2 for entry in (self.overall, *self.slices)]]
-        shares = ["ap50", "ap50_low", "ap50_high", "recall"]
-        table = table[["attribute", "value", *shares, "false_alarms_per_image", "labels", "verdict"]]
-        table = table.assign(**{name: table[name].astype(float) * 100 for name in shares}).fillna({"verdict": ""})
-        return str(table.to_html(index=False, na_rep="", float_format="{:.1f}".format))
+    def _shown(self) -> tuple[list[str], list[str]]:
+        return ["ap50", "ap50_low", "ap50_high", "recall"], ["false_alarms_per_image", "labels"]

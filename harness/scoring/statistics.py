@@ -21,7 +21,7 @@ def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance
 
     Percentiles of the resamples would be too narrow at high scores, where few resamples draw a failure.
     """
-    resampled = _defined(estimate.resampled)
+    resampled = _drawn(estimate.resampled)
     if groups < 2 or len(resampled) < 2:
         return None
     value = min(estimate.value, 1.0)
@@ -44,7 +44,7 @@ def ap_interval(estimate: Estimate, labels: int, groups: int) -> Interval | None
 
 
 def percentile_interval(resampled: Floats) -> Interval | None:
-    resampled = _defined(resampled)
+    resampled = _drawn(resampled)
     if len(resampled) < 2:
         return None
     low, high = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2])
@@ -57,7 +57,7 @@ def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: i
     values = np.clip([np.append(one.value, one.resampled) for one in (part, whole)], margin, 1 - margin)
     logits = np.log(values / (1 - values))
     gaps = logits[0] - logits[1]
-    resampled = _defined(gaps[1:])
+    resampled = _drawn(gaps[1:])
     if len(resampled) < 2:
         return False
     middle = values[:, 0].mean()
@@ -65,7 +65,11 @@ def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: i
     return bool(gaps[0] < -_student_t(groups - 1, 1 - ALPHA / tests) * math.sqrt(variance))
 
 
-def _defined(values: Floats) -> Floats:
+def defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _drawn(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 

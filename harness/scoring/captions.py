@@ -1,0 +1,204 @@
+"""Reads from a caption whether the drone is loaded, and with what. Every entry is read by this one parser."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from harness.data.payloads import DRONE_WORDS, GUN, KIND_OF_WORD, PAYLOAD_WORDS
+
+PARSER_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Caption:
+    present: bool | None
+    """Whether the drone carries something; None if the text gives no answer."""
+    kind: str | None = None
+    """bag, box, camera, gun, tank or other; None if it names no kind, or several."""
+    word: tuple[int, int] | None = field(default=None, compare=False)
+    """Where in the text the payload is named."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_DENIALS = _words("no not without never neither nor none nothing zero cannot lack lacks lacking devoid")
+_TURNS = _words("but however although though while whereas except only just yet instead and because besides apart")
+_CARRYING = _words(
+    "carry carries carrying carried transporting transports hauling hauls lifting lifts holding holds delivering "
+    "delivers towing"
+)
+_IDIOMS = _words("out off on up its steady still position altitude formation capacity")
+_FASTENED = _words(
+    "with has have hanging hangs hung suspended attached mounted slung dangling dangles tethered strapped "
+    "below beneath under underneath underslung"
+)
+_THINGS = _words("object item thing something anything device equipment")
+_ELSEWHERE = _words("over above near past toward towards at from behind beside next front facing by bounding")
+_CONTENTS = _words("containing contains filled full inside")
+_FILLERS = _words(
+    "a an the any some its his her their visible at all in this that it is are right now either whatsoever"
+)
+_SPELLINGS = {
+    ("jerry", "can"): "jerrycan",
+    ("gas", "can"): "jerrycan",
+    ("fuel", "can"): "jerrycan",
+    ("life", "ring"): "lifering",
+    ("life", "preserver"): "lifering",
+    ("ak", "47"): "ak47",
+    ("pay", "load"): "payload",
+}
+_SENTENCE = re.compile(r"[^.!?;\n]+[.!?;\n]*")
+_TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?|[,():\u2013\u2014]|(?<=\s)-(?=\s)")
+_BARE_ANSWER = re.compile(
+    r"\W*(?:(?:answer|assistant)\W+)?(yes|no|nope|none|nothing)\s*(?:[,.!;:*\"'\n]|$)", re.IGNORECASE
+)
+_NO_STATEMENT = re.compile(
+    r"\b(whether|unclear|uncertain|unsure|if|capable of|able to carry|(can|could) (carry|hold|lift)"
+    r"|(designed|used|built|meant|intended) (to|for)|typically|usually|often"
+    r"|(not|n't|cannot|unable to|impossible to|hard to|difficult to) (be |possible to )?"
+    r"(sure|clear|certain|know|tell|say|determined?|identify|make out|specif(y|ied)|answer|help|assist))\b"
+    r"|n't (know|tell|say|determine|identify)"
+)
+_DENIED_AFTER = re.compile(
+    r"(free|none|no|false|absent|missing)$|(: )(none|no|nothing|false)\b|free\b"
+    r"|((that|which|it) )?((is|are|was|were|does|do|can|could|appears?|seems?) )?(to be )?"
+    r"(absent|missing|not (to )?(be )?(being )?(clearly )?"
+    r"(visible|present|seen|attached|detected|carried|there|found|mounted|appear|seem))\b"
+)
+
+
+class _Token(NamedTuple):
+    text: str
+    span: tuple[int, int]
+
+
+class _Mention(NamedTuple):
+    kind: str | None
+    denied: bool
+    span: tuple[int, int]
+
+
+def parse_caption(text: str) -> Caption:
+    """Read a model's words as the scorer does.
+
+    >>> parse_caption("No gun, but a small parcel hangs below it.")
+    Caption(present=True, kind='box', word=(20, 26))
+    >>> parse_caption("The drone has begun to climb.").present is None
+    True
+    """
+    mentions = [mention for clause in _clauses(text) for mention in _mentions(clause)]
+    if named := [one for one in mentions if one.kind and not one.denied]:
+        kinds = {one.kind for one in named}
+        return Caption(True, named[0].kind if len(kinds) == 1 else None, named[0].span)
+    general = [one for one in mentions if one.kind is None]
+    if len({one.denied for one in general}) == 1:
+        return Caption(False) if general[0].denied else Caption(True, None, general[0].span)
+    if not mentions and (answer := _BARE_ANSWER.match(text)):
+        return Caption(True, None, answer.span(1)) if answer[1].lower() == "yes" else Caption(False)
+    if text.strip(" .\n").casefold() == "other":  # a closed-set model's class name
+        return Caption(True, "other", (0, len(text)))
+    return Caption(None)
+
+
+def _clauses(text: str) -> Iterator[list[_Token]]:
+    """The stretches that a denial can cover, without those that ask, doubt or speak of drones at large."""
+    for sentence in _SENTENCE.finditer(text):
+        if "?" in sentence[0]:
+            continue
+        tokens = _tokens(text, *sentence.span())
+        clause: list[_Token] = []
+        for at, token in enumerate([*tokens, _Token(",", (0, 0))]):
+            is_mark = not token.text[0].isalnum() and token.text != ":"
+            if (is_mark and not _in_list(tokens, at)) or token.text in _TURNS:
+                if clause and not _NO_STATEMENT.search(" ".join(word.text for word in clause)):
+                    # "Nothing but a box" says that there is a box, and not that there is nothing.
+                    yield (
+                        clause[:-1] if clause[-1].text == "nothing" and not is_mark and token.text != "and" else clause
+                    )
+                clause = []
+            elif not is_mark:
+                clause.append(token)
+
+
+def _tokens(text: str, start: int, end: int) -> list[_Token]:
+    tokens: list[_Token] = []
+    for found in _TOKEN.finditer(text, start, end):
+        word = found[0].casefold().replace("\u2019", "'")
+        if word.endswith("n't") or word in ("isnt", "doesnt", "dont", "cant", "cannot"):
+            tokens += [_Token("is", found.span()), _Token("not", found.span())]
+        elif tokens and (joined := _SPELLINGS.get((tokens[-1].text, _singular(word)))):
+            tokens[-1] = _Token(joined, (tokens[-1].span[0], found.end()))
+        elif not (word == "armed" and text[found.start() - 1 : found.start()] == "-"):  # as in six-armed
+            tokens.append(_Token(_singular(word.removesuffix("'s")), found.span()))
+    return tokens
+
+
+def _singular(word: str) -> str:
+    known = (KIND_OF_WORD, PAYLOAD_WORDS, _THINGS, DRONE_WORDS, ("can", "ring"))
+    return next(
+        (
+            stem
+            for stem in (word[:-1], word[:-2])
+            if word in (f"{stem}s", f"{stem}es") and any(stem in words for words in known)
+        ),
+        word,
+    )
+
+
+def _in_list(tokens: list[_Token], at: int) -> bool:
+    """Whether this comma is one of "no bag, box or gun", over which the denial carries on."""
+    ahead = [token.text for token in tokens[at + 1 : at + 12]]
+    end = next((place for place, word in enumerate(ahead) if word in ("or", "nor")), None)
+    if end is None or at == 0 or tokens[at].text != "," or tokens[at - 1].text in _DENIALS:
+        return False
+    return not any(word in _TURNS or word in _CARRYING or word in ("is", "it", "has") for word in ahead[:end])
+
+
+def _mentions(clause: list[_Token]) -> Iterator[_Mention]:
+    words = [token.text for token in clause]
+    fastened = any(word in _FASTENED or word in _CARRYING for word in words)
+    denied = elsewhere = named = False
+    verb: int | None = None
+    for at, (word, span) in enumerate(clause):
+        before, after = words[at - 1] if at else "", words[at + 1 : at + 9]
+        following = after[0] if after else ""
+        if word in _DENIALS or (word, following) == ("free", "of"):
+            denied = not (word == "not" and following in ("only", "empty", "unloaded"))
+            says_nothing = word == "nothing" and fastened and following != "else"
+            if says_nothing or (word == "no" and following in DRONE_WORDS):
+                named = True
+                yield _Mention(None, True, span)
+        elif word in _CARRYING and following not in _IDIOMS:
+            # A denial that has found its noun is spent: "a drone without a gun carrying a box".
+            denied, elsewhere, named, verb = denied and not named, False, False, at
+        elif word in ("with", "has") and not denied:
+            elsewhere = False
+        elif word in _ELSEWHERE or (named and word in _CONTENTS) or (word == "of" and before in KIND_OF_WORD):
+            elsewhere = True
+        elif word in DRONE_WORDS:
+            elsewhere = False
+        elif word in ("unloaded", "unladen") or (word == "empty" and following in ("", "handed", *DRONE_WORDS)):
+            if word != "empty" or "sky" not in words:
+                yield _Mention(None, before != "not", span)
+        elif not elsewhere and following not in DRONE_WORDS | {"capacity", "angle", "view"} - (
+            {*DRONE_WORDS} if word in ("loaded", "armed") else set()
+        ):
+            is_general = word in PAYLOAD_WORDS or word in ("loaded", "laden") or (word in _THINGS and fastened)
+            kind = GUN if word == "armed" else KIND_OF_WORD.get(word)
+            is_denied = denied or bool(_DENIED_AFTER.match(" ".join(after)))
+            if is_general and before in ("other", "another") and not is_denied:
+                kind, span = "other", clause[at - 1].span
+            # In "camera bag" and "box payload", one of the two words is the thing.
+            if (kind and following not in KIND_OF_WORD) or (is_general and before not in KIND_OF_WORD):
+                named = True
+                if not (is_general and not is_denied and "flying" in (before, following) and word in _THINGS):
+                    yield _Mention(kind, is_denied, span)
+    if verb is not None and not named:
+        carried = [token for token in clause[verb + 1 :] if token.text not in _FILLERS]
+        if denied and not any(token.text not in ("image", "picture", "photo") for token in carried):
+            yield _Mention(None, True, clause[verb].span)
+        elif carried and not denied and words[verb] != "carried":
+            yield _Mention(None, False, carried[0].span)

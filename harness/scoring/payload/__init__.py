@@ -1,0 +1,1 @@
+"""Scores what models say about drones' payloads."""
