@@ -73,7 +73,9 @@ class OnnxDetector:
         if not self._needs_nms:
             self._most = self._finished_cap(request, probe)
         weights = files_sha256(weight_files(self._path))
-        self.info = ModelInfo(self._classes, weights, device, LIBRARIES, self._frame, cap=self._most)
+        self.info = ModelInfo(
+            self._classes, weights, device, LIBRARIES, self._frame, cap=self._most, threshold=self._stored_threshold()
+        )
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
         def detect_chunk(chunk: list[Pixels]) -> list[Found]:
@@ -165,6 +167,12 @@ class OnnxDetector:
         return [
             str(name) for name in ([names[key] for key in sorted(names, key=int)] if isinstance(names, dict) else names)
         ]
+
+    def _stored_threshold(self) -> float | None:
+        threshold = self._literal("threshold", None, int | float | None)
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise InputError(f"{self._path}: its metadata 'threshold' is not between 0 and 1. Export it again.")
+        return None if threshold is None else float(threshold)
 
     def _literal(self, key: str, default: Any, kinds: type | UnionType = object) -> Any:
         with contextlib.suppress(ValueError, SyntaxError):

@@ -4,6 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -34,6 +35,17 @@ class Crop:
     """False after a rotation that is no quarter turn: a box's centre survives that, but its sides do not."""
 
 
+class View(NamedTuple):
+    """A crop before its colours are altered."""
+
+    image: Image.Image
+    corners: Floats
+    category: Ints
+    ignored: Flags
+    keep_clear: Floats
+    """The corners of labels that clutter must not touch, even just outside the crop."""
+
+
 class Crops:
     def __init__(self, data: Dataset, recipe: Recipe) -> None:
         self._data, self._recipe = data, recipe
@@ -46,7 +58,8 @@ class Crops:
         self.side = max(recipe.crop, min(math.ceil(2 * large_object / 32) * 32, LARGEST_CROP))
         self.digest, most_pixels = self._survey()
         # Pillow holds an RGB pixel in four bytes.
-        self._image = lru_cache(max(1, CACHE_BYTES // (4 * most_pixels)))(self._read)
+        self._cached_images = max(1, CACHE_BYTES // (4 * most_pixels))
+        self._image = lru_cache(self._cached_images)(self._read)
 
     def batch(self, step: int) -> list[Crop]:
         random = np.random.default_rng([self._recipe.seed, step])
@@ -70,13 +83,18 @@ class Crops:
     def _draw(self, random: Generator) -> Crop:
         linear, exact_sides = self._draw_warp(random)
         row, middle = self._draw_place(random, linear)
-        shift = self.side / 2 - linear @ middle
+        return self._finish(self._cut(row, middle, linear, self.side), exact_sides, random)
+
+    def _cut(self, row: int, middle: Floats, linear: Floats, side: int, samples: int = 1) -> View:
+        """The square round `middle`, warped. A pixel is the mean of `samples` squared, which shrinking needs."""
+        shift = side / 2 - linear @ middle
         inverse = np.linalg.inv(linear)
-        view = self._image(row).transform(
-            (self.side, self.side),
+        smooth = samples == 1 and (inverse != inverse.round()).any()
+        image = self._image(row).transform(
+            (side * samples, side * samples),
             Image.Transform.AFFINE,
-            np.column_stack([inverse, -inverse @ shift]).ravel().tolist(),
-            Image.Resampling.BILINEAR,
+            np.column_stack([inverse / samples, -inverse @ shift]).ravel().tolist(),
+            Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST,
             fillcolor=PADDING,
         )
 
@@ -86,21 +104,26 @@ class Crops:
         # The box round the warped inscribed ellipse: the warped corners would overstate most objects.
         sides = np.sqrt(boxes[:, 2:] ** 2 @ (linear**2).T)
         corners = np.hstack([centres - sides / 2, centres + sides / 2])
-        clipped = corners.clip(0, self.side)
+        clipped = corners.clip(0, side)
         visible = (clipped[:, 2:] - clipped[:, :2]).prod(1)
         ignored = ignored | (visible < LEAST_VISIBLE_SHARE * sides.prod(1))
         seen = visible > 0
+        return View(image.reduce(samples), corners[seen], self._labels.category[rows][seen], ignored[seen], corners)
+
+    def _finish(self, view: View, exact_sides: bool, random: Generator) -> Crop:
         if random.random() < self._recipe.clutter_share:
-            add_clutter(view, corners, random)
-        return Crop(
-            rephotograph(view, random), corners[seen], self._labels.category[rows][seen], ignored[seen], exact_sides
-        )
+            add_clutter(view.image, view.keep_clear, random)
+        altered = self._recipe.altered_share == 1 or random.random() < self._recipe.altered_share
+        pixels = rephotograph(view.image, random) if altered else np.asarray(view.image)
+        return Crop(pixels, view.corners, view.category, view.ignored, exact_sides)
 
     def _draw_warp(self, random: Generator) -> tuple[Floats, bool]:
         """A matrix from image to crop, and whether it keeps boxes' sides parallel to the axes."""
         exact_sides = not self._recipe.overhead or random.random() < 0.5
         quarter_turns = random.integers(4) if exact_sides else random.uniform(0, 4)
         angle = quarter_turns * math.pi / 2 if self._recipe.overhead else 0.0
+        if self._recipe.roll and not self._recipe.overhead:
+            angle = math.radians(random.triangular(-self._recipe.roll, 0, self._recipe.roll))
         rotation = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
         stretch, mirror = log_uniform(random, 1.1), random.choice((-1, 1))
         return log_uniform(random, self._recipe.zoom) * rotation * [mirror * stretch, 1 / stretch], exact_sides
@@ -115,7 +138,14 @@ class Crops:
         else:
             row = int(random.integers(len(self._data.images)))
             middle = random.random(2) * self._image(row).size
-        # Little of the crop is spent on padding.
+        return row, self._kept_inside(row, middle, 0.4 * self.side / zoom_of(linear))
+
+    def _kept_inside(self, row: int, middle: Floats, margin: float) -> Floats:
+        """So that little of the crop is spent on padding."""
         size = np.array(self._image(row).size)
-        margin = np.minimum(0.4 * self.side / math.sqrt(abs(np.linalg.det(linear))), size / 2)
-        return row, middle.clip(margin, size - margin)
+        margins = np.minimum(margin, size / 2)
+        return middle.clip(margins, size - margins)
+
+
+def zoom_of(linear: Floats) -> float:
+    return math.sqrt(abs(np.linalg.det(linear)))

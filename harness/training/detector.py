@@ -12,12 +12,14 @@ from harness.data.files import files_sha256
 from harness.data.records import Dataset
 from harness.errors import InputError, needs_extra
 from harness.training.crops import Crops
-from harness.training.recipe import Recipe, checked
+from harness.training.mosaics import Mosaics
+from harness.training.planes import without_unseen_kinds
+from harness.training.recipe import RECIPES, Recipe, checked
 
 if TYPE_CHECKING:
     from harness.training.export import Exported
 
-REFERENCE_RECIPE = Recipe()
+REFERENCE_RECIPE = RECIPES["aerial"]
 MODEL_FILE = "model.onnx"
 CHECKPOINT_FILE = "checkpoint.pt"
 CHECKPOINT_SECONDS = 30.0
@@ -27,7 +29,7 @@ def train_detector(
     data: Dataset,
     out: Path,
     *,
-    steps: int = REFERENCE_RECIPE.steps,
+    steps: int | None = None,
     seed: int = 0,
     init: Path | None = None,
     device: str = "cpu",
@@ -43,8 +45,10 @@ def train_detector(
     from harness.training.export import write_onnx
     from harness.training.trainer import Trainer
 
+    if recipe.architecture.payloads:
+        data = without_unseen_kinds(data)
     model, checkpoint = out / MODEL_FILE, out / CHECKPOINT_FILE
-    crops = Crops(data, recipe)
+    crops, steps = (Mosaics if recipe.mosaic else Crops)(data, recipe), recipe.steps
     identity = msgspec.to_builtins(recipe) | {
         "data": crops.digest,
         "init": files_sha256([init]) if init else None,
@@ -71,7 +75,7 @@ def train_detector(
 def prepare(
     out: Path,
     *,
-    steps: int = REFERENCE_RECIPE.steps,
+    steps: int | None = None,
     seed: int = 0,
     init: Path | None = None,
     recipe: Recipe = REFERENCE_RECIPE,
@@ -82,7 +86,7 @@ def prepare(
 
         from harness.training.export import read_onnx
 
-    recipe = checked(replace(recipe, steps=steps, seed=seed))
+    recipe = checked(replace(recipe, steps=recipe.steps if steps is None else steps, seed=seed))
     start = read_onnx(init) if init else None
     model = out / MODEL_FILE
     if init and init.resolve() == model.resolve():

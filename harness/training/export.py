@@ -16,10 +16,9 @@ from onnx import helper, numpy_helper
 
 from harness.data.files import write_whole
 from harness.errors import InputError
-from harness.training.network import DEEPEST_STRIDE, Detector, Network
+from harness.training.network import Detector, Network
 from harness.training.recipe import Recipe
 
-TILE = 1024
 OPSET = 18
 WEIGHT_PREFIX = "network."
 HALF_SUFFIX = ".half"
@@ -38,13 +37,21 @@ def write_onnx(network: Network, classes: Sequence[str], recipe: Recipe, path: P
     _strip_provenance(model.graph)
     metadata = {
         "names": repr(dict(enumerate(classes))),
-        "imgsz": repr([TILE, TILE]),
-        "stride": str(DEEPEST_STRIDE),
+        "imgsz": repr([recipe.tile, recipe.tile]),
+        "stride": str(network.backbone.strides[-1]),
         "end2end": "True",
         "resize": "False",
         "recipe": msgspec.json.encode(recipe).decode(),
     }
     helper.set_model_props(model, metadata)
+    write_whole(path, model.SerializeToString())
+
+
+def store_threshold(path: Path, threshold: float) -> None:
+    """Record in the file the score from which its boxes count."""
+    model = onnx.load_model_from_string(path.read_bytes())
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    helper.set_model_props(model, metadata | {"threshold": repr(float(threshold))})
     write_whole(path, model.SerializeToString())
 
 
@@ -59,7 +66,7 @@ def read_onnx(path: Path) -> Exported:
     try:
         recipe = msgspec.json.decode(metadata["recipe"], type=Recipe)
         classes = tuple(msgspec.convert(ast.literal_eval(metadata["names"]), dict[int, str]).values())
-        network = Network(recipe.architecture, len(classes))
+        network = Network(recipe.architecture, classes)
         stored = {tensor.name.removesuffix(HALF_SUFFIX): tensor for tensor in model.graph.initializer}
         for name, weight in network.state_dict().items():
             if weight.is_floating_point():

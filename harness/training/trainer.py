@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from harness.data.classes import payload_class
 from harness.data.files import replacing
 from harness.errors import InputError, listing
 from harness.training.crops import Crop
 from harness.training.export import Exported
 from harness.training.loss import detection_loss, make_targets
-from harness.training.network import HEATMAP_STRIDE, Network
+from harness.training.network import Network
 from harness.training.recipe import Recipe
 
 WARM_UP_STEPS = 100
@@ -39,7 +40,8 @@ class Trainer:
         images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self._device)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._halved):
             maps = self._network(images.permute(0, 3, 1, 2) / 255)
-        targets = make_targets(crops, maps.logits.shape[1], HEATMAP_STRIDE, self._device)
+        planes, stride = self._network.planes, self._network.stride
+        targets = make_targets(crops, planes, stride, self._device, self._recipe.tight_boxes)
         loss = detection_loss(maps, targets)
         if not loss.isfinite():
             raise InputError(f"Training diverged at step {self.steps_done + 1:,}. Lower the learning rate.")
@@ -110,24 +112,32 @@ def _has_bfloat16(device: torch.device) -> bool:
 def _first_network(recipe: Recipe, classes: Sequence[str], start: Exported | None) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(recipe.seed)
-        network = Network(recipe.architecture, len(classes), pretrained=recipe.pretrained and start is None)
+        network = Network(recipe.architecture, classes, pretrained=recipe.pretrained and start is None)
     if start is not None:
-        _inherit(network, classes, start)
+        _inherit(network, start.network)
     return network
 
 
-def _inherit(network: Network, classes: Sequence[str], start: Exported) -> None:
-    """Copy all weights. A class keeps the outputs of its namesake, and a lone class those of a lone class."""
-    kept = {new: start.classes.index(name) for new, name in enumerate(classes) if name in start.classes}
-    if len(classes) == len(start.classes) == 1:
-        kept = {0: 0}
-    inherited = start.network.state_dict()
+def _inherit(network: Network, start: Network) -> None:
+    """Copy all weights. The last layers' are shared out by class."""
+    inherited, outputs = start.state_dict(), network.outputs()
     for name, weight in network.state_dict().items():
-        if name.startswith(("heat.", "geometry.")):
-            for new, old in kept.items():
-                weight.chunk(len(classes))[new].copy_(inherited[name].chunk(len(start.classes))[old])
-        else:
+        layer = name.partition(".")[0]
+        if layer not in outputs:
             weight.copy_(inherited[name])
+            continue
+        classes, earlier = outputs[layer], start.outputs()[layer]
+        for new, old in _namesakes(classes, earlier, network.architecture.payloads).items():
+            weight.chunk(len(classes))[new].copy_(inherited[name].chunk(len(earlier))[old])
+
+
+def _namesakes(classes: Sequence[str], earlier: Sequence[str], payloads: bool) -> dict[int, int]:
+    """The earlier class that each one follows: the one of its name or meaning, or a lone one if it is alone too."""
+    if len(classes) == len(earlier) == 1:
+        return {0: 0}
+    meanings = {payload_class(name): old for old, name in enumerate(earlier) if payloads and payload_class(name)}
+    found = (earlier.index(name) if name in earlier else meanings.get(payload_class(name)) for name in classes)
+    return {new: old for new, old in enumerate(found) if old is not None}
 
 
 def _optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:

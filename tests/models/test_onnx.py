@@ -123,6 +123,18 @@ def test_metadata_of_the_wrong_kind_is_refused():
         load(fixed_onnx("odd.onnx", raw([9, 9, 4, 4, 0.6]), names=3))
 
 
+def test_a_stored_threshold_is_passed_on_and_drops_no_box():
+    detector = load(fixed_onnx("own.onnx", raw([9, 9, 4, 4, 0.2]), threshold=0.35))
+    assert (detector.info.threshold, len(detect(detector, picture(64, 64))[0])) == (0.35, 1)
+    assert load(fixed_onnx("bare.onnx", raw([9, 9, 4, 4, 0.2]))).info.threshold is None
+
+
+@pytest.mark.parametrize("threshold", [35, -0.1, "high", float("nan")])
+def test_a_threshold_that_is_no_score_is_refused(threshold):
+    with pytest.raises(InputError, match="its metadata 'threshold'"):
+        load(fixed_onnx("odd.onnx", raw([9, 9, 4, 4, 0.6]), threshold=threshold))
+
+
 def test_classes_are_numbered_unless_named():
     path = fixed_onnx("bare.onnx", raw([9, 9, 4, 4, 0.1, 0.6], classes=2))
     assert load(path).info.classes == ["0", "1"]

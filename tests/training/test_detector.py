@@ -14,7 +14,7 @@ from harness.training import detector
 from harness.training.detector import train_detector
 from harness.training.recipe import Architecture, Recipe
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("one_thread")]
 
 # A tiny backbone from random weights needs no download.
 TOY = Recipe(
@@ -32,16 +32,6 @@ STEPS = 400
 
 class Killed(Exception):
     pass
-
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +85,7 @@ def test_the_onnx_file_equals_the_torch_network(trained, shapes):
 
     from harness.training.network import Detector, Network
 
-    network = Network(TOY.architecture, 2)
+    network = Network(TOY.architecture, shapes.classes)
     network.load_state_dict(torch.load(trained.with_name("checkpoint.pt"), weights_only=True)["averaged"])
     images = np.concatenate([as_input(shapes, row)[..., :96, :96] for row in range(3)])
     expected = Detector(network).eval()(torch.from_numpy(images)).detach().numpy()

@@ -4,19 +4,24 @@ import numpy as np
 import pytest
 
 from harness.training.crops import Crop
+from harness.training.planes import Planes
+from harness.training.recipe import Architecture
 
 pytestmark = pytest.mark.heavy
 STRIDE = 8
+PLAIN = Planes.of(("car", "tank"), Architecture())
+SHARED = Planes.of(("parcel", "drone", "camera"), Architecture(payloads=True))
 
 
-def targets_of(corners, category=None, ignored=None, exact_sides=True):
+def targets_of(corners, category=None, ignored=None, exact_sides=True, planes=PLAIN, tight_boxes=False):
     import torch
 
     from harness.training.loss import make_targets
 
     count = len(corners)
     labels = np.array(corners, float), np.array(category or [0] * count), np.array(ignored or [False] * count)
-    return make_targets([Crop(np.zeros((128, 128, 3), np.uint8), *labels, exact_sides)], 2, STRIDE, torch.device("cpu"))
+    crop = Crop(np.zeros((128, 128, 3), np.uint8), *labels, exact_sides)
+    return make_targets([crop], planes, STRIDE, torch.device("cpu"), tight_boxes)
 
 
 def decoded(logits, geometry):
@@ -87,3 +92,39 @@ def test_an_object_cut_by_the_edge_keeps_its_whole_box_and_scores_less(cut):
 def test_an_ignored_label_may_start_outside_the_crop():
     judged = targets_of([(-20, -20, 16, 8)], ignored=[True]).judged[0, 0]
     assert (judged == 0).nonzero().tolist() == [[0, 0], [0, 1]]
+
+
+def test_doubt_about_its_kind_costs_a_payload_no_score_and_gives_one_box():
+    from harness.training.network import Maps, decode
+
+    corners = [(20, 30, 80, 50), (44, 52, 56, 61)]
+    targets = targets_of(corners, category=[1, 2], planes=SHARED)
+    assert targets.kind[targets.kind_weight > 0].unique().tolist() == [1]
+    kinds = targets.heat * 0
+    kinds[:, 1] = 0.01
+    found = decode(Maps(targets.heat.logit(0.01), targets.geometry, kinds), STRIDE)[0].numpy()
+    found = found[found[:, 4] > 0.1]
+    found = found[found[:, 5].argsort()]
+    assert found[:, :5] == pytest.approx(np.array([[*box, 0.99] for box in corners]), abs=0.01)
+    assert [SHARED.classes[SHARED.categories()[int(row)]] for row in found[:, 5]] == ["drone", "camera"]
+
+
+def test_a_wrong_kind_has_a_cost():
+    from harness.training.loss import detection_loss
+    from harness.training.network import Maps
+
+    targets = targets_of([(44, 52, 56, 61)], category=[2], planes=SHARED)
+
+    def cost_of(kind):
+        kinds = targets.heat * 0
+        kinds[:, kind] = 20
+        return detection_loss(Maps((targets.heat == 1) * 40.0 - 20, targets.geometry, kinds), targets).item()
+
+    assert cost_of(1) == pytest.approx(0, abs=1e-6)
+    assert cost_of(0) > 5
+
+
+def test_a_tight_box_has_a_bump_of_its_own_shape():
+    for tight_boxes, aspect in (False, 1), (True, 3):
+        warm = targets_of([(8, 44, 128, 76)], tight_boxes=tight_boxes).heat[0, 0] > 0.4
+        assert warm.any(0).sum() / warm.any(1).sum() == pytest.approx(aspect, abs=0.4)
