@@ -1,0 +1,1 @@
+"""Teaching an image-text model the payload captions, with LoRA."""

@@ -1,0 +1,167 @@
+"""The real SDK against a server on the loopback address."""
+
+import base64
+import io
+import json
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from harness.data.payloads import PROMPT
+from harness.errors import InputError
+from harness.models.captioner import Captioner, Confident, Unanswered
+from harness.models.detector import Request
+from tests.models.support import texture
+
+pytestmark = pytest.mark.heavy
+
+KEY = "made-up-key-0123456789"
+IMAGE = texture(20, 12)
+
+
+def reply(*parts, ending="STOP"):
+    return 200, {"candidates": [{"content": {"role": "model", "parts": list(parts)}, "finishReason": ending}]}
+
+
+def failure(code, message, status="UNAVAILABLE"):
+    return code, {"error": {"code": code, "message": message, "status": status}}
+
+
+def image_in(body):
+    [data] = [part["inlineData"]["data"] for part in body["contents"][0]["parts"] if "inlineData" in part]
+    return np.array(Image.open(io.BytesIO(base64.urlsafe_b64decode(data))))
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.calls.append((self.path, self.headers, body))
+        if answer := self.server.answer(body):
+            content = answer[1] if isinstance(answer[1], bytes) else json.dumps(answer[1]).encode()
+            self.send_response(answer[0])
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.calls = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("GEMINI_API_KEY", KEY)
+        monkeypatch.delenv("GOOGLE_API_KEY", raising=False)
+        monkeypatch.setattr("harness.models.gemini_client.FIRST_DELAY_SECONDS", 0.001)
+        yield server
+        server.shutdown()
+
+
+def load(model="gemini-test", **args):
+    from harness.models import gemini_model
+
+    return gemini_model.load(Request(model, {name: str(value) for name, value in args.items()}))
+
+
+def test_the_exact_pixels_and_the_prompt_are_sent_and_thoughts_are_left_out(server):
+    server.answer = lambda _: reply({"text": "A gun?", "thought": True}, {"text": "A box"}, {"text": " below.\n"})
+    model = load()
+    assert model.caption([IMAGE]) == ["A box below."]
+    [(path, headers, body)] = server.calls
+    assert path.endswith("/models/gemini-test:generateContent")
+    assert headers["x-goog-api-key"] == KEY
+    assert np.array_equal(image_in(body), IMAGE)
+    assert body["contents"][0]["parts"][1] == {"text": PROMPT}
+    assert body["generationConfig"]["temperature"] == 0
+    assert isinstance(model, Captioner)
+    assert not isinstance(model, Confident)
+    assert KEY not in repr(model.info)
+
+
+def test_calls_overlap_and_replies_keep_their_order(server):
+    together = threading.Barrier(4, timeout=30)
+
+    def answer(body):
+        together.wait()
+        return reply({"text": str(image_in(body).shape[1])})
+
+    server.answer = answer
+    assert load(concurrency=4).caption([texture(width, 8) for width in range(8, 16)]) == [*map(str, range(8, 16))]
+
+
+def test_a_busy_server_is_asked_again(server):
+    answers = iter([failure(429, "slow down"), failure(503, "busy"), reply({"text": "a bag"})])
+    server.answer = lambda _: next(answers)
+    assert load().caption([IMAGE]) == ["a bag"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason", "calls"),
+    [
+        (failure(500, f"broke on {KEY}"), "HTTP 500: broke on [key]", 3),
+        (failure(400, "Unable to process input image.", "INVALID_ARGUMENT"), "HTTP 400", 1),
+        ((200, {"promptFeedback": {"blockReason": "SAFETY"}}), "blocked: SAFETY", 1),
+        (reply({"text": "The drone has no"}, ending="SAFETY"), "blocked: SAFETY", 1),
+        ((200, {}), "an empty reply", 1),
+        (reply({"text": " \n"}), "an empty reply", 1),
+        ((200, {"candidates": [{"finishReason": "MAX_TOKENS"}]}), "max_new_tokens", 1),
+        (reply({"text": "Hm", "thought": True}, ending="MAX_TOKENS"), "max_new_tokens", 1),
+        ((200, b"<html>Sign in</html>"), "", 1),
+        (None, "disconnected", 1),
+    ],
+)
+def test_a_failed_call_is_unanswered(server, answer, reason, calls):
+    server.answer = lambda _: answer
+    [caption] = load(attempts=3).caption([IMAGE])
+    assert isinstance(caption, Unanswered)
+    assert reason in caption.reason
+    assert len(server.calls) >= calls
+
+
+def test_one_failure_spares_the_rest_and_text_before_a_cut_is_kept(server):
+    cut = reply({"text": "a box, which"}, ending="MAX_TOKENS")
+    server.answer = lambda body: failure(503, "busy") if image_in(body).shape[1] == 9 else cut
+    captions = load(attempts=1).caption([texture(width, 8) for width in (8, 9, 10)])
+    assert captions == ["a box, which", Unanswered("HTTP 503: busy"), "a box, which"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "remedy"),
+    [
+        (failure(400, f"API key not valid: {KEY}", "INVALID_ARGUMENT"), "Check the key in GEMINI_API_KEY"),
+        (failure(403, f"Consumer 'api_key:{KEY}' has been suspended.", "PERMISSION_DENIED"), "Check the key"),
+        (failure(404, "models/gemini-test is not found", "NOT_FOUND"), "Check the model's name"),
+        (failure(400, "User location is not supported", "FAILED_PRECONDITION"), "billing and region"),
+    ],
+)
+def test_a_fault_of_every_call_stops_the_run_without_showing_the_key(server, answer, remedy):
+    server.answer = lambda _: answer
+    with pytest.raises(InputError, match=remedy) as raised:
+        load().caption([IMAGE])
+    assert KEY not in "".join(traceback.format_exception(raised.value))
+    assert len(server.calls) == 1
+
+
+@pytest.mark.parametrize(("key", "message"), [(" ", "needs an API key"), (f"{KEY}\nmore", "Copy the key again")])
+def test_a_missing_or_mangled_key_is_refused(server, monkeypatch, key, message):
+    monkeypatch.setenv("GEMINI_API_KEY", key)
+    with pytest.raises(InputError, match=message) as raised:
+        load()
+    assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"model": "gemini 2.5"}, "not a model's name"), ({"concurrency": 65}, "limit is 64"), ({"key": "x"}, "It takes")],
+)
+def test_bad_options_are_refused(server, options, message):
+    with pytest.raises(InputError, match=message):
+        load(**options)
