@@ -60,9 +60,9 @@ def _sensor(seed: int, exposure: float) -> Sensor:
         blur=draws.uniform(0.4, 0.65),
         exposure=exposure * draws.uniform(0.92, 1.08),
         balance=(1 + warmth, 1.0, 1 - warmth),
-        noise=draws.uniform(0.003, 0.008),
+        noise=draws.uniform(0.002, 0.005),
         contrast=draws.uniform(0.98, 1.08),
         saturation=draws.uniform(0.9, 1.1),
-        sharpening=draws.uniform(0.2, 0.6),
+        sharpening=draws.uniform(0.12, 0.35),
         quality=75,
     )

@@ -10,9 +10,10 @@ from ..engine.draws import Draws
 from ..engine.mesh import Mesh, transformed
 from .flights import Pose, direction
 from .models.components import Airframe
+from .models.finishes import CARBON, GUNMETAL
 from .models.payloads import payload_mesh, shapes_of
 from .models.platforms import airframe
-from .models.solids import CARBON, GUNMETAL, arc, brick, merged, rotation, tube
+from .models.solids import arc, brick, merged, rotation, tube
 
 MOUNTS = {"hang": 0.27, "swing": 0.35, "flush": 0.38}
 _SEATS = {(0.0, 0.0): 0.12, (1.0, 0.0): 0.3, (-1.0, 0.0): 0.2, (0.0, 1.0): 0.19, (0.0, -1.0): 0.19}
@@ -43,7 +44,9 @@ class Load:
             swing, way = draws.uniform(0.5, 0.9), pose.bearing + draws.sign() * np.pi / 2 + draws.around(0.6)
         anchor = pose.attitude @ (0.0, 0.0, belly + 0.05)
         end: Array = anchor + self.tether * direction(way, swing - np.pi / 2)
-        hanging = rotation(way, -swing * draws.uniform(0.4, 0.9)) @ rotation(draws.angle(), draws.around(0.12))
+        # Never quite end-on, from where few shapes could be named.
+        twist = pose.bearing + draws.sign() * np.pi / 2 + draws.around(1.05) - way
+        hanging = rotation(way, -swing * draws.uniform(0.4, 0.9)) @ rotation(twist, draws.around(0.12))
         hook = tube(arc((0, 0, 0.05), (0, 0, 0.14), (0.11, 0, 0), 0, 0.8), 0.04, GUNMETAL)
         fittings = [tube(np.array([anchor, end]), 0.03, CARBON), *transformed([hook], hanging, tuple(end))]
         return fittings, transformed(self.mesh, hanging, tuple(end))
@@ -62,7 +65,7 @@ def aircraft_of(seed: int, platform: str, kind: str, test_shapes: bool) -> Aircr
     frame = airframe(platform, Draws("paint", seed))
     draws = Draws("mount", seed)
     mount, (forward, left), reach = draws.weighted(MOUNTS), draws.weighted(_SEATS), draws.uniform(1.8, 3.0)
-    tether = draws.uniform(3.6, 5.8) if mount == "swing" else draws.uniform(2.6, 6.5)
+    tether = draws.uniform(3.6, 5.6) if mount == "swing" else draws.uniform(2.8, 5.8)
     draws = Draws("payload", seed)
     shape = draws.choice(shapes_of(kind, test_shapes))
     load = Load(shape, payload_mesh(shape, draws), mount, (forward * reach, left * reach), tether)

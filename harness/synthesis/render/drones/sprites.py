@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.arrays import Array, Colour, mixed, scaled
+from ..engine.arrays import Array, mixed, scaled
 from ..engine.draws import Draws
 from ..engine.filters import shrink
 from ..engine.ground import Ground
@@ -25,9 +25,9 @@ from .models.components import disc_opacity
 from .staging import StagedBird, StagedDrone
 
 _NO_GROUND = Ground(Rect(), 1.0, np.zeros((2, 2, 6), np.float32))
-_SMEARS = {"none": 0.0, "light": 0.27, "strong": 0.6}  # pixels, for each pixel of width to the power below
+_SMEARS = {"none": 0.0, "light": 0.24, "strong": 0.52}  # pixels, for each pixel of width to the power below
 _SMEAR_GROWTH = 0.6
-_THICKEST_HAZE = 0.42  # so that a labelled thing can always be seen
+_THICKEST_HAZE = 0.28  # so that a labelled thing can always be seen
 _BLADE_GREYS = (0.025, 0.025, 0.04, 0.09, 0.3)
 
 
@@ -88,11 +88,9 @@ def drone_sprites(
 
 
 def _light(air: Atmosphere) -> Light:
-    """Seen from the side and below, a thing in the air is lit by the bright horizon as well as by the ground."""
-    bounce: Colour = mixed(air.ground_colour, air.haze_colour, 0.22)
-    sky = scaled(mixed(air.sky_colour, air.haze_colour, 0.3), 1.15)
-    x, y, z = map(float, air.sun_direction)
-    return Light((x, y, z), scaled(air.sun_colour, 1.0), sky, bounce)
+    """Dimmer than the land's, as a camera exposes for the sky: even a white drone must stand out against cloud."""
+    bounce = scaled(mixed(air.ground_colour, air.haze_colour, 0.2), 0.55 if air.weather == "snow" else 0.85)
+    return Light(air.sun_direction, scaled(air.sun_colour, 0.85), scaled(air.sky_colour, 0.72), bounce)
 
 
 def _lit(figure: Figure, meshes: list[Mesh], air: Atmosphere) -> Array:
@@ -100,7 +98,9 @@ def _lit(figure: Figure, meshes: list[Mesh], air: Atmosphere) -> Array:
     view, light = View.of(Scene.of(meshes), figure.camera), _light(air)
     surfaces = texture_view(view, view.scene.materials, _NO_GROUND, (50.0, 50.0))
     sunlit = sun_shadows(view, np.array(light.direction), 0.04).lit
-    radiance = shade(view, surfaces, light, sunlit, 0.3 + 0.7 * sky_openness(view, 0.12))
+    # The engine's occlusion looks only upwards, and would let undersides mirror the sky.
+    skyward = np.clip(1 + 1.1 * view.normals[..., 2], 0.12, 1.0)
+    radiance = shade(view, surfaces, light, sunlit, (0.25 + 0.75 * sky_openness(view, 0.12)) * skyward)
     return np.dstack([radiance, view.triangle_ids != BACKGROUND])
 
 

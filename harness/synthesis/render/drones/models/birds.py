@@ -8,7 +8,8 @@ import numpy as np
 from ...engine.arrays import Array
 from ...engine.draws import Draws
 from ...engine.mesh import Mesh, fan, loft
-from .solids import cloth, hull, merged, pebble, spun
+from .finishes import cloth
+from .solids import hull, merged, pebble, spun
 
 
 class Plumage(NamedTuple):

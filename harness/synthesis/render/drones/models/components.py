@@ -10,7 +10,8 @@ import numpy as np
 from ...engine.arrays import UP, Array, Vector
 from ...engine.material import Material
 from ...engine.mesh import Mesh, Part, loft
-from .solids import CARBON, GUNMETAL, RUBBER, STEEL, across, ball, cylinder, pebble, spun, tube
+from .finishes import CARBON, GUNMETAL, RUBBER, STEEL
+from .solids import across, ball, cylinder, pebble, spun, tube
 
 SHELL, TRIM = Material((0.5, 0.5, 0.5), "shell"), Material((0.5, 0.5, 0.5), "trim")
 """Stand-ins for a flight's own paint."""
@@ -18,7 +19,7 @@ _RED_LED, _GREEN_LED = Material((7.0, 0.1, 0.06), translucency=0.3), Material((0
 
 _RINGS = np.array([0.04, 0.2, 0.4, 0.62, 0.82, 0.94, 1.0])
 _RING_OPACITY = np.array([1.25, 1.15, 0.95, 0.75, 0.6, 0.62])
-_SECTORS = 36
+_SECTORS = 48
 
 
 class Rotor(NamedTuple):

@@ -1,19 +1,19 @@
-"""The shapes of each kind of payload."""
+"""The shapes of each kind of payload. Each is built hanging from the origin, at any size."""
 
 from collections.abc import Callable
 
 from ...engine.draws import Draws
 from ...engine.mesh import Mesh, bounds
-from . import equipment, luggage
+from . import bags, boxes, cameras, guns, oddments, tanks
 from .solids import SPAN, merged
 
 _BUILDERS: dict[str, tuple[Callable[[Draws], Mesh], ...]] = {
-    "bag": (luggage.sack, luggage.duffel, luggage.shopping_bag, luggage.backpack),
-    "box": (luggage.carton, luggage.crate, luggage.hard_case, luggage.cooler),
-    "camera": (equipment.gimbal, equipment.dslr, equipment.ball_turret, equipment.cine_rig),
-    "gun": (equipment.rifle, equipment.pistol, equipment.shotgun, equipment.carbine),
-    "tank": (luggage.sprayer, luggage.gas_cylinder, luggage.jerrycan, luggage.drum),
-    "other": (equipment.loudspeaker, equipment.life_ring, equipment.searchlight, equipment.coil),
+    "bag": bags.SHAPES,
+    "box": boxes.SHAPES,
+    "camera": cameras.SHAPES,
+    "gun": guns.SHAPES,
+    "tank": tanks.SHAPES,
+    "other": oddments.SHAPES,
 }
 _BY_NAME = {build.__name__.replace("_", "-"): build for builders in _BUILDERS.values() for build in builders}
 

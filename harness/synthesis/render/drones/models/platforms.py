@@ -9,10 +9,8 @@ import numpy as np
 from ...engine.draws import Draws
 from ...engine.mesh import Part, loft
 from .components import SHELL, TRIM, Airframe, Rotor, rectangle, star
-from .solids import (
-    CARBON, GLASS, GUNMETAL, RUBBER, SPAN, STEEL,
-    arc, brick, corners, cylinder, hull, merged, pebble, plastic, plate, spun, tube,
-)  # fmt: skip
+from .finishes import CARBON, GLASS, GUNMETAL, RUBBER, STEEL, plastic
+from .solids import SPAN, arc, brick, corners, cylinder, hull, merged, pebble, plate, spun, tube
 
 _SHELLS = (0x26272A, 0x26272A, 0x3C3F44, 0x5C6066, 0x8B8F94, 0xE6E6E2, 0xE6E6E2, 0xB52B22, 0xDD7A1C, 0x2C4F8C, 0x4D553A)
 _TRIMS = (0x26272A, 0x26272A, 0x55585E, 0xC22A20, 0xE2801E, 0x2766B8, 0xE0C22C, 0xDADAD6)

@@ -1,4 +1,4 @@
-"""Rounded solids, and the finishes that they come in."""
+"""Rounded solids."""
 
 import math
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.arrays import Array, Vector, cross, srgb, unit
+from ...engine.arrays import Array, Vector, cross, unit
 from ...engine.material import Material
 from ...engine.mesh import Mesh, Part, box, fan, loft
 from ...engine.plane import Point, Rect
@@ -15,22 +15,6 @@ SPAN = 10.0
 """The engine's shadows and textures are tuned to things of about this size, so each model is drawn at it."""
 
 Points = Sequence[Vector] | Array
-
-
-def plastic(code: int, gloss: float = 0.55) -> Material:
-    return Material(srgb(code), mottle=0.04, gloss=gloss)
-
-
-def cloth(code: int) -> Material:
-    return Material(srgb(code), mottle=0.13, grain=0.07)
-
-
-def metal(code: int) -> Material:
-    return Material(srgb(code), mottle=0.07, gloss=0.8, metallic=0.45)
-
-
-CARBON, RUBBER, GLASS = plastic(0x2A2B2E, 0.6), plastic(0x232324, 0.15), plastic(0x101828, 1.6)
-STEEL, GUNMETAL, PAPER = metal(0xB4B7BB), metal(0x4A4D52), plastic(0xECEAE2, 0.1)
 
 
 def _round(sides: int, squareness: float = 0.0) -> Array:
