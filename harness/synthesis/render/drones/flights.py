@@ -71,7 +71,7 @@ class Course:
         centre = direction(draws.angle(), 0.0) * draws.uniform(0.1, 0.55)
         start, rate = draws.angle(), draws.sign() * draws.uniform(0.15, 0.4)
         crab = draws.around(0.4) if draws.chance(0.5) else draws.angle()
-        return cls(centre, start, rate, draws.uniform(0.06, 0.5), draws.chance(0.5), crab, draws.uniform(0.03, 0.3))
+        return cls(centre, start, rate, draws.uniform(0.06, 0.6), draws.chance(0.5), crab, draws.uniform(0.03, 0.3))
 
     def _position(self, seconds: float) -> Array:
         turn = self.start + self.rate * seconds
@@ -82,16 +82,17 @@ class Course:
         position: Array = self.centre + np.array([radius * math.cos(turn), radius * math.sin(turn), height])
         return position
 
-    def pose(self, seconds: float, draws: Draws) -> Pose:
+    def pose(self, seconds: float, least_elevation: float, draws: Draws) -> Pose:
         """Banked into the turn and leaning into its speed, with gusts on top."""
         x, y, z = position = self._position(seconds)
         travel = unit(self._position(seconds + 0.1) - position + draws.uniforms(3, -0.008, 0.008))
         elevation = math.atan2(z, math.hypot(x, y)) + draws.around(0.08)
+        elevation = min(least_elevation + abs(elevation - least_elevation), draws.uniform(0.5, 0.68))
         track = math.atan2(travel[1], travel[0])
         roll = draws.around(0.12) - math.copysign(self.bank, self.rate)
         lean = rotation(track, draws.uniform(-0.08, 0.25), roll)
         attitude = lean @ rotation(self.crab + draws.around(0.7))
-        return Pose(math.atan2(y, x), min(abs(elevation), draws.uniform(0.45, 0.68)), attitude, travel)
+        return Pose(math.atan2(y, x), elevation, attitude, travel)
 
 
 def seconds_at(index: int) -> float:

@@ -1,6 +1,6 @@
 """A flight's drone, its payload, and the tether or bracket between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -27,6 +27,9 @@ class Load:
     mount: str
     seat: tuple[float, float]  # where a flush load sits, forward and to the left of the middle
     tether: float
+
+    def enlarged(self, scale: float) -> "Load":
+        return replace(self, mesh=merged(self.mesh, scale))
 
     def rigged(self, belly: float, pose: Pose, draws: Draws) -> tuple[Mesh, Mesh]:
         """The fittings, which both twins show, and the payload, each turned as they are at this instant."""

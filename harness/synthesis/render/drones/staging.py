@@ -1,7 +1,7 @@
 """Where everything is in a moment's frame, and so its labels. Nothing here depends on the backdrop or on light."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..engine.draws import Draws
 from ..engine.mesh import Mesh, transformed
@@ -15,6 +15,7 @@ from .taxonomy import CAMERAS, LEAST_PAYLOAD_PIXELS, SPECIES, WIDTH_BINS, Box, M
 BIRD_WIDTHS = (5, 90)
 _ATTEMPTS = 2000
 _PATIENCE = 4  # poses tried at one width before a greater one is
+_LAST_RESORT = 40  # poses after which a thin payload on a speck of a drone is drawn a little larger
 _LEAST_PAYLOAD_SHARE = 0.24  # of the drone's width; less means a load seen end-on or mostly hidden
 _ORIGIN = (0.0, 0.0, 0.0)
 
@@ -85,19 +86,19 @@ def _drone(moment: Moment, aircraft: Aircraft, narrowest: int, too_wide: int) ->
         if drone is None:
             continue
         if not narrowest <= drone.box[2] < too_wide:
-            width = _log_uniform(narrowest, too_wide, draws) if too_small == 0 else width * 0.99
+            width *= 1.02 if drone.box[2] < narrowest else 0.98
         elif drone.payload_pixels >= LEAST_PAYLOAD_PIXELS:
             return drone
         elif (too_small := too_small + 1) % _PATIENCE == 0:
             width = min(width * draws.uniform(1.05, 1.4), too_wide * draws.uniform(0.9, 0.99))
+            if too_small > _LAST_RESORT:
+                aircraft = replace(aircraft, load=aircraft.load.enlarged(1.03))
     raise RuntimeError(f"no pose shows the payload of {moment}")
 
 
 def _attempt(aircraft: Aircraft, course: Course, seconds: float, width: float, draws: Draws) -> StagedDrone | None:
-    pose = course.pose(seconds, draws)
     # The load must clear the ground, and a speck of a drone would be lost deep in the skyline.
-    if pose.elevation < max(width / 1100, 0.09 - width / 600):
-        return None
+    pose = course.pose(seconds, max(width / 1100, 0.1 - width / 600), draws)
     aim = Aim.towards(pose.bearing, pose.elevation, draws)
     body, discs = (transformed(mesh, pose.attitude, _ORIGIN) for mesh in (aircraft.airframe.mesh, aircraft.discs))
     fittings, payload = aircraft.load.rigged(aircraft.airframe.belly, pose, draws)

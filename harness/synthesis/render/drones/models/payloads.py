@@ -29,5 +29,5 @@ def payload_mesh(shape: str, draws: Draws) -> Mesh:
     mesh = _BY_NAME[shape](draws)
     low, high = bounds(mesh)
     _, middle, longest = sorted(high - low)
-    share = min(draws.uniform(0.3, 0.45) * (longest / middle) ** 0.3, 0.62)
+    share = min(draws.uniform(0.3, 0.44) * (longest / middle) ** 0.36, 0.62)
     return merged(mesh, SPAN * share / longest)
