@@ -12,9 +12,9 @@ from harness.errors import InputError
 from harness.version import __version__
 
 if TYPE_CHECKING:
-    from harness.api import Result, evaluate, score
+    from harness.api import PayloadResult, Result, evaluate, parse_caption, score
 
-__all__ = ["InputError", "Result", "__version__", "evaluate", "score"]
+__all__ = ["InputError", "PayloadResult", "Result", "__version__", "evaluate", "parse_caption", "score"]
 
 
 def __getattr__(name: str) -> object:

@@ -14,7 +14,8 @@ def add_to(commands: Commands) -> None:
         "--model",
         required=True,
         metavar="SPEC",
-        help="reference, best.pt, model.onnx, onnx:FILE, ultralytics:FILE, hf:ID[@REV] or python:MODULE_OR_FILE:NAME",
+        help="reference, best.pt, model.onnx, onnx:FILE, ultralytics:FILE, hf:ID[@REV], python:MODULE_OR_FILE:NAME, "
+        "vlm:ID, gemini:MODEL or droneground:FILE.toml",
     )
     add("--model-arg", dest="model_args", action=Pairs, metavar="KEY=VALUE", help="an option of the model; repeatable")
     add("--device", help="cpu, cuda, cuda:1, mps… (default: a GPU if there is one)")
@@ -32,6 +33,7 @@ def add_to(commands: Commands) -> None:
     add("--limit", type=int, metavar="N", help="use only the first N images")
     add("--out", metavar="DIR", help="the run folder (default: one under runs/)")
     add("--overwrite", action="store_true", help="discard what the run folder holds and start again")
+    add("--heatmaps", metavar="DIR", help="save each payload heatmap over its crop here")
     add("--quiet", action="store_true", help="show no progress")
 
 

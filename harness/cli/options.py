@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-BENCHMARK_FORMS = "aerial, NAME@VERSION, a folder or hf://ORG/NAME@REV"
+BENCHMARK_FORMS = "aerial, payload, NAME@VERSION, a folder or hf://ORG/NAME@REV"
 
 
 def add_command(commands: Commands, name: str, run: Callable[..., None], summary: str) -> argparse.ArgumentParser:
@@ -21,8 +21,13 @@ def add_command(commands: Commands, name: str, run: Callable[..., None], summary
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--benchmark", metavar="NAME", help=BENCHMARK_FORMS)
-    add("--split", help="mini (default), val or test")
-    add("--data", metavar="PATH", help="your own COCO label file, or its folder")
+    add("--split", help="mini (default), val, test, or guns of payload; or a split of a YOLO data set")
+    add("--data", metavar="PATH", help="your own COCO label file or YOLO data.yaml, or its folder")
+    add(
+        "--task",
+        type=str.casefold,
+        help="detection or payload (default: payload if the labels have drones and payloads)",
+    )
     add("--attributes", metavar="CSV", help="a file_name column, an optional group column, and columns to slice by")
     add(
         "--class-map",
@@ -43,7 +48,13 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     add("--metres-per-px", type=float, metavar="M", help="the images' resolution, which sizes centre's squares")
     add("--resamples", type=int, metavar="N", help="bootstrap resamples (default 1000); 0 turns intervals off")
     add("--seed", type=int, metavar="N", help="of the resampling (default 0)")
-    add("--threshold", type=float, metavar="SCORE", help="for recall and false alarms (default: that of the best F1)")
+    add(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="the score from which boxes count (default: that of the best F1; for payloads, the model's own or 0.25)",
+    )
+    add("--track", type=str.casefold, metavar="NAME", help="for payloads: end-to-end (default) or given-crop")
     add("--json", action="store_true", help="print one JSON document on stdout, and nothing else")
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from harness.errors import printable
 
 if TYPE_CHECKING:
-    from harness.scoring.result import Result
+    from harness.api import AnyResult
 
 _STDOUT, _STDERR = 1, 2
 
@@ -29,11 +29,15 @@ def chatter_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def show(result: "Result", json: bool) -> None:
+def show(result: "AnyResult", json: bool) -> None:
     if json:
         print(result.to_json())
         for note in result.notes:
             print(f"Note: {printable(note)}", file=sys.stderr)
+    elif result.task == "payload":
+        from harness.report.payload_terminal import print_payload_result
+
+        print_payload_result(result)
     else:
         from harness.report.terminal import print_result
 

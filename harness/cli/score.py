@@ -11,13 +11,14 @@ from harness.cli.output import show
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "score", run, "score a run, or predictions made elsewhere")
     add = parser.add_argument_group("predictions").add_argument
-    add("predictions", metavar="PREDICTIONS", help="a run folder, or a file of COCO results")
+    add("predictions", metavar="PREDICTIONS", help="a run folder, or a file of COCO results or captions")
     add(
         "--box-format",
         metavar="FORMAT",
         help="xywh (default), xyxy or cxcywh, with a final n for fractions of the image",
     )
     add("--image-key", metavar="KEY", help="whether image_id holds the labels' id or a file name: id or name")
+    add("--heatmaps", metavar="DIR", help="save each payload heatmap of a run over its crop here")
     add_data_options(parser)
     add_scoring_options(parser)
 

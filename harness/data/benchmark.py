@@ -111,10 +111,13 @@ class Benchmark:
         data = coco.read_labels(path, self.manifest.rules)
         if unsafe := [file for file in data.images.files if "/" in file or ":" in file or file.startswith(".")]:
             raise InputError(f"{path}: the file name {unsafe[0]!r} is a path. A benchmark's images lie in one folder.")
-        own = self.folder / "images"
-        root = self.cache / "images" if missing_files(data, own) else own
+        root = self.image_folder(data)
         title, task = self.title, self.manifest.task
         return replace(data, name=f"{title} {name}", image_root=root, benchmark=title, split=name, task=task)
+
+    def image_folder(self, data: Dataset) -> Path:
+        own = self.folder / "images"
+        return self.cache / "images" if missing_files(data, own) else own
 
     def split_for(self, predictions: Predictions, asked: str | None, image_key: ImageKey | None) -> Dataset:
         """The smallest split that has every predicted image. Scored on a larger one, the rest would count as misses."""

@@ -68,7 +68,7 @@ class Drones:
 
 
 def is_payload(meaning: Ints) -> Flags:
-    return (meaning != NO_MEANING) & (meaning <= MEANINGS.index(UNNAMED))
+    return np.logical_and(meaning != NO_MEANING, meaning <= MEANINGS.index(UNNAMED))
 
 
 def class_meanings(data: Dataset) -> Ints:

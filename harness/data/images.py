@@ -26,6 +26,18 @@ def read_image(path: Path) -> Pixels:
     return decode_image(image_bytes(path), path)
 
 
+def image_size(path: Path) -> tuple[int, int]:
+    """Width and height when upright, from the file's header."""
+    try:
+        with Image.open(path) as image:
+            # Pillow would decode a PNG in search of its tags, and already gives a TIFF's upright size.
+            tags = image.getexif() if "exif" in image.info else {}
+            is_turned = tags.get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
+            return (image.height, image.width) if is_turned else image.size
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: cannot be read as an image ({error}). Replace or remove it.") from error
+
+
 def image_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-_IMAGE_SUFFIXES = ("jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "jp2")
+IMAGE_SUFFIXES = ("jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "jp2")
 
 
 def _path(name: str) -> str:
@@ -18,7 +18,7 @@ def _base(name: str) -> str:
 
 def _stem(name: str) -> str:
     stem, _, suffix = _base(name).rpartition(".")
-    return stem if stem and suffix in _IMAGE_SUFFIXES else _base(name)
+    return stem if stem and suffix in IMAGE_SUFFIXES else _base(name)
 
 
 def _number(name: str) -> str:

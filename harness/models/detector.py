@@ -37,6 +37,10 @@ class Found:
         return cls(boxes, np.asarray(scores, np.float64), np.asarray(classes, np.int64))
 
     @classmethod
+    def nothing(cls) -> Self:
+        return cls.from_corners([], [], [])
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(
             np.vstack([part.boxes for part in parts]),

@@ -3,20 +3,25 @@
 import importlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from harness.errors import InputError, listing
+from harness.models.captioner import Captioner
 from harness.models.detector import Detector, Request
 
 REFERENCE = "reference"
 REFERENCE_WEIGHTS = Path(__file__).parent / "weights" / "aerial-reference.onnx"
+PAYLOAD_REFERENCE_WEIGHTS = REFERENCE_WEIGHTS.with_name("payload-reference.onnx")
 
-_ADAPTERS = {
+_DETECTORS = {
     "onnx": "onnx_yolo",
     "ultralytics": "ultralytics_model",
     "hf": "transformers_model",
     "python": "python_model",
 }
+_CAPTIONERS = {"vlm": "vlm_model", "gemini": "gemini_model", "python": "python_captioner"}
+PIPELINE = "droneground"
+_BACKENDS = (*dict.fromkeys([*_DETECTORS, *_CAPTIONERS]), PIPELINE)
 _BY_SUFFIX = {".onnx": "onnx", ".pt": "ultralytics"}
 
 
@@ -26,20 +31,34 @@ class Spec:
     target: str
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, for_drones: bool = False) -> Self:
         if text == REFERENCE:
-            return cls("onnx", str(REFERENCE_WEIGHTS))
+            return cls("onnx", str(PAYLOAD_REFERENCE_WEIGHTS if for_drones else REFERENCE_WEIGHTS))
         prefix, _, target = text.partition(":")
-        if prefix.lower() in _ADAPTERS and target:
+        if prefix.lower() in _BACKENDS and target:
             return cls(prefix.lower(), target)
         if backend := _BY_SUFFIX.get(Path(text).suffix.lower()):
             return cls(backend, text)
         raise InputError(
             f"--model {text}: is not a model spec. Give {REFERENCE}, a .pt or .onnx file, or one of the prefixes "
-            f"{listing(f'{name}:' for name in _ADAPTERS)} as in hf:facebook/detr-resnet-50."
+            f"{listing(f'{name}:' for name in _BACKENDS)} as in hf:facebook/detr-resnet-50."
         )
 
+    @property
+    def detects(self) -> bool:
+        return self.backend in _DETECTORS
+
     def load(self, request: Request) -> Detector:
-        adapter = importlib.import_module(f"harness.models.{_ADAPTERS[self.backend]}")
-        detector: Detector = adapter.load(replace(request, target=self.target))
+        detector: Detector = self._load(_DETECTORS, "detector", request)
         return detector
+
+    def load_captioner(self, request: Request) -> Captioner:
+        captioner: Captioner = self._load(_CAPTIONERS, "captioner", request)
+        return captioner
+
+    def _load(self, adapters: dict[str, str], role: str, request: Request) -> Any:
+        if self.backend not in adapters:
+            kinds = listing(f"{name}:" for name in adapters)
+            raise InputError(f"{self.backend}:{self.target}: is not a {role}. Use one of {kinds}")
+        adapter = importlib.import_module(f"harness.models.{adapters[self.backend]}")
+        return adapter.load(replace(request, target=self.target))

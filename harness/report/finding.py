@@ -1,8 +1,8 @@
 """A result in plain sentences."""
 
 from harness.errors import counted, listing
-from harness.scoring.verdicts import LEAST_GROUPS, LEAST_LABELS
 from harness.scoring.result import Effect, Result, Slice
+from harness.scoring.verdicts import LEAST_GROUPS, LEAST_LABELS
 
 _FINDS_LITTLE = 0.2
 

@@ -63,7 +63,14 @@ class RunFolder:
             data = coco.read_labels(self.labels_file, record.data.rules, verbatim=True)
         except InputError as error:
             raise InputError(f"{error} Repeating the run's `harness eval` command writes it again.") from error
-        return replace(data, name=record.data.name, notes=record.data.notes)
+        return replace(
+            data,
+            name=record.data.name,
+            notes=record.data.notes,
+            task=record.task,
+            benchmark=record.data.benchmark,
+            split=record.data.split,
+        )
 
     def answers(self, classes: Sequence[str]) -> dict[str, Answer]:
         """Every image answered so far, by file name."""

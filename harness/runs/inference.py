@@ -1,25 +1,22 @@
 """The inference loop: decode ahead, cut into windows, detect in batches, merge."""
 
-import hashlib
-import itertools
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
+from harness.data.claims import Claim
 from harness.data.geometry import centres
-from harness.data.images import decode_image, image_bytes
-from harness.data.machine import usable_cores
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
 from harness.data.records import Dataset, Pixels
 from harness.errors import InputError
-from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found
+from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found, ModelInfo
 from harness.models.suppression import suppress
+from harness.runs.decoding import decoded_ahead
+from harness.runs.stopwatch import Stopwatch
 from harness.runs.tiling import Grid
 
-_PIXELS_AHEAD = 100_000_000
 _DROPPED = -1
 
 
@@ -32,6 +29,16 @@ class Answer:
     found: Found
     cut_at: float | None
     """The highest score below which the model's own cap may have dropped boxes."""
+    claims: tuple[Claim, ...] = ()
+
+
+class Predictor(Protocol):
+    """A model with all that it takes to answer images."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]: ...
 
 
 @dataclass
@@ -43,10 +50,6 @@ class _Job:
     cut_at: float | None = None
 
 
-def image_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
 @dataclass(frozen=True)
 class Inference:
     detector: Detector
@@ -54,11 +57,16 @@ class Inference:
     tile: tuple[int, int] | None
     overlap: int
     batch_size: int
+    clock: Stopwatch = field(default_factory=Stopwatch)
+
+    @property
+    def info(self) -> ModelInfo:
+        return self.detector.info
 
     def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
         """Answers in the order of `rows`. Images before an unreadable one are answered before the error is raised."""
         waiting: list[tuple[_Job, Pixels]] = []
-        for row, decoding in self._decoded(data, rows):
+        for row, decoding in decoded_ahead(data, rows, self.batch_size):
             if decoding.exception():
                 yield from self._answer(data, waiting)
             digest, pixels = decoding.result()
@@ -70,16 +78,6 @@ class Inference:
                     yield from self._answer(data, waiting)
                     waiting = []
         yield from self._answer(data, waiting)
-
-    def _decoded(self, data: Dataset, rows: Iterable[int]) -> Iterator[tuple[int, Future[tuple[str, Pixels]]]]:
-        largest = int(data.images.sizes.prod(axis=1).max()) or _PIXELS_AHEAD // 4
-        ahead = max(1, min(2 * self.batch_size, _PIXELS_AHEAD // largest))
-        with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
-            started = ((row, pool.submit(_decode, data, row)) for row in rows)
-            queue = deque(itertools.islice(started, ahead))
-            while queue:
-                queue.extend(itertools.islice(started, 1))
-                yield queue.popleft()
 
     def _windows(self, grid: Grid, pixels: Pixels) -> Iterator[Pixels]:
         for left, top, right, bottom in grid.windows:
@@ -99,15 +97,16 @@ class Inference:
             return
         wanted = [index for index, target in enumerate(self.class_map) if target is not None]
         try:
-            replies = self.detector.detect([window for _, window in batch], wanted)
+            with self.clock.stage("detect"):
+                replies = self.detector.detect([window for _, window in batch], wanted)
         except Exception as error:  # a model's library can raise anything, running out of memory included
             place = data.image_path(batch[0][0].row)
             if len(batch) == 1:
-                raise InputError(f"{place}: {_failure(error)}") from error
+                raise InputError(f"{place}: {model_failure(error)}") from error
             for alone in batch:  # finds the image at fault, and keeps the answers before it
                 yield from self._answer(data, [alone])
             raise InputError(
-                f"{place}: {_failure(error)} It fails only in a batch, here of {len(batch)}: lower --batch-size."
+                f"{place}: {model_failure(error)} It fails only in a batch, here of {len(batch)}: lower --batch-size."
             ) from error
         for (job, _), found in zip(batch, replies, strict=True):
             mapped = self._in_data_classes(found, f"The model's answer for {data.image_path(job.row)}")
@@ -137,21 +136,8 @@ class Inference:
         return suppress(mapped, NMS_IOU, source=kept.classes)
 
 
-def _failure(error: Exception) -> str:
+def model_failure(error: Exception, too_large: str = "--tile") -> str:
     if isinstance(error, InputError):
         return str(error)
     reason = str(error).strip().partition("\n")[0]
-    return f"the model raised {type(error).__name__} ({reason}). Try another --device, or a smaller --tile."
-
-
-def _decode(data: Dataset, row: int) -> tuple[str, Pixels]:
-    path = data.image_path(row)
-    content = image_bytes(path)
-    pixels = decode_image(content, path)
-    width, height = data.images.sizes[row]
-    if width and height and (height, width) != pixels.shape[:2]:
-        raise InputError(
-            f"{path}: is {pixels.shape[1]}×{pixels.shape[0]} when upright (after its EXIF orientation), but the "
-            f"labels say {width}×{height}. Labels must be in pixels of the upright image: fix them, or the file."
-        )
-    return image_digest(content), pixels
+    return f"the model raised {type(error).__name__} ({reason}). Try another --device, or a smaller {too_large}."

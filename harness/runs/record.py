@@ -5,12 +5,13 @@ import importlib.metadata
 import platform
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 
+from harness.data.claims import Track
 from harness.data.machine import device_name, processor_name, usable_cores
-from harness.data.records import Rules
+from harness.data.records import Rules, Task
 from harness.version import __version__
 
 FORMAT_VERSION = 1
@@ -46,7 +47,19 @@ class DataRecord(msgspec.Struct):
     """Of the image files' contents; set when the run is complete."""
 
 
-class Settings(msgspec.Struct):
+class Captions(msgspec.Struct):
+    """How a captioner was shown the drones."""
+
+    view: Literal["frames", "detected crops", "given crops"]
+    alpha: float | None = None
+    beta: float | None = None
+    occlusion: dict[str, Any] | None = None
+    least_score: float | None = None
+    """Detected drones under it were not captioned."""
+    given_boxes_sha256: str | None = None
+
+
+class Settings(msgspec.Struct, omit_defaults=True):
     """What changes predictions. The batch size does not."""
 
     class_map: dict[str, str]
@@ -55,6 +68,7 @@ class Settings(msgspec.Struct):
     keep_scale: bool
     device: str
     libraries: dict[str, str]
+    captions: Captions | None = None
 
 
 class Environment(msgspec.Struct):
@@ -81,11 +95,16 @@ class Environment(msgspec.Struct):
 
 class RunRecord(msgspec.Struct, kw_only=True):
     format_version: int
-    task: str = "detection"
+    task: Task = "detection"
+    track: Track | None = None
+    threshold: float | None = None
+    """On the payload task, the score from which boxes count."""
     complete: bool = False
     created: str
     seconds: float = 0.0
     """Spent on decoding and inference, over all attempts."""
+    stage_seconds: dict[str, float] = {}
+    """Of that, what detecting, captioning and pointing took."""
     model: ModelRecord
     data: DataRecord
     settings: Settings

@@ -12,8 +12,9 @@ import numpy as np
 from harness.data.images import image_bytes
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
+from harness.runs.decoding import image_digest
 from harness.runs.folder import RunFolder
-from harness.runs.inference import Answer, Inference, image_digest
+from harness.runs.inference import Answer, Predictor
 from harness.runs.record import RunRecord, sha256_of
 
 RUNS = Path("runs")
@@ -21,7 +22,7 @@ RUNS = Path("runs")
 
 @contextmanager
 def claimed(
-    record: RunRecord, inference: Inference, data: Dataset, out: Path | None, overwrite: bool
+    record: RunRecord, predictor: Predictor, data: Dataset, out: Path | None, overwrite: bool
 ) -> Iterator[tuple[RunFolder, dict[str, Answer]]]:
     """Lock a folder that is new or holds this very run, and yield it with the answers that can be kept."""
     for path in [out] if out else _default_folders(record):
@@ -32,7 +33,7 @@ def claimed(
                 raise InputError(f"{path}: has no run.json, but files that a run would replace. Choose another --out.")
             if overwrite:
                 folder.clear()
-            answers = _answers_to_keep(folder, record, inference, data)
+            answers = _answers_to_keep(folder, record, predictor, data)
             if isinstance(answers, dict):
                 yield folder, answers
                 return
@@ -46,7 +47,7 @@ def is_current(answers: dict[str, Answer], data: Dataset, row: int) -> bool:
 
 
 def _answers_to_keep(
-    folder: RunFolder, record: RunRecord, inference: Inference, data: Dataset
+    folder: RunFolder, record: RunRecord, predictor: Predictor, data: Dataset
 ) -> dict[str, Answer] | str:
     """The folder's answers, or why it cannot be used."""
     if not folder.record_file.exists():
@@ -56,24 +57,32 @@ def _answers_to_keep(
             return f"holds a run that differs in its {listing(differences)}"
         folder.clear()
     answers = folder.answers(data.classes)
-    if inference.detector.info.hash_is_complete:
+    if predictor.info.hash_is_complete:
         return answers
 
     # Python code can load weights that no hash covers, so it must first repeat its fullest answer.
-    boxes = {row: len(answers[file].found) for row, file in enumerate(data.images.files) if file in answers}
+    boxes = {row: _size(answers[file]) for row, file in enumerate(data.images.files) if file in answers}
     for row in sorted(boxes, key=lambda row: -boxes[row]):
         if boxes[row] and is_current(answers, data, row):
-            before, now = answers[data.images.files[row]].found, next(inference.answers(data, [row])).found
-            same = (
-                np.array_equal(before.classes, now.classes)
-                and np.allclose(before.boxes, now.boxes, atol=0.01)
-                and np.allclose(before.scores, now.scores, atol=1e-5)
-            )
+            same = _are_alike(answers[data.images.files[row]], next(predictor.answers(data, [row])))
             return answers if same else "holds a run whose predictions this model does not repeat"
-    if any(len(answer.found) for answer in answers.values()):
+    if any(map(_size, answers.values())):
         return "holds a run with no unchanged image on which to check that this is the same model"
     folder.clear()  # blank answers prove nothing about the model, and nothing is lost with them
     return {}
+
+
+def _size(answer: Answer) -> int:
+    return len(answer.found) + sum(len(claim.caption) for claim in answer.claims)
+
+
+def _are_alike(before: Answer, now: Answer) -> bool:
+    return (
+        np.array_equal(before.found.classes, now.found.classes)
+        and np.allclose(before.found.boxes, now.found.boxes, atol=0.01)
+        and np.allclose(before.found.scores, now.found.scores, atol=1e-5)
+        and [claim.caption for claim in before.claims] == [claim.caption for claim in now.claims]
+    )
 
 
 @contextmanager

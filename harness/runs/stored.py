@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from harness.data.claims import Track
 from harness.data.classes import map_model_classes
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections, Rules
@@ -15,6 +16,8 @@ from harness.models.detector import Found
 from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer
 from harness.runs.record import RunRecord
+from harness.scoring.entry import Entry
+from harness.scoring.fit import notes_on_a_run
 
 _RESUME = "Repeat its `harness eval` command to finish it; nothing done so far is lost."
 
@@ -38,8 +41,10 @@ class StoredRun:
             raise InputError(f"{path}: is unfinished, at {done:,} of {counted(len(data.images), 'image')}. {_RESUME}")
         return cls(path, record, data, answers)
 
-    def detections(self, data: Dataset, class_map: dict[str, str]) -> tuple[Detections, list[str]]:
-        """The run's boxes on `data`, which need not be the run's own labels, and notes on them."""
+    def entry(self, data: Dataset, class_map: dict[str, str], track: Track | None, threshold: float | None) -> Entry:
+        """The run's predictions on `data`, which need not be the run's own labels."""
+        record = self.record
+        self._refuse_unrun(data, track, threshold)
         self._refuse_other_sizes(data)
         answers = list(self._answers_for(data))
         found = Found.joined([answer.found for answer in answers])
@@ -47,7 +52,30 @@ class StoredRun:
         mapped = map_model_classes(self.data.classes, data, class_map)
         category = np.array([-1 if target is None else target for target in mapped])[found.classes]
         detections = Detections(image, category, found.boxes, found.scores)
-        return detections.take(category >= 0) if None in mapped else detections, list(self._notes(answers, data.rules))
+        detections = detections.take(category >= 0) if None in mapped else detections
+        return Entry(
+            record.model.spec,
+            data,
+            detections,
+            (*self._notes(answers, data.rules), *notes_on_a_run(data, detections)),
+            self.path,
+            [answer.claims for answer in answers] if record.settings.captions else None,
+            track or record.track or "end-to-end",
+            record.threshold if threshold is None else threshold,
+            record.stage_seconds,
+        )
+
+    def _refuse_unrun(self, data: Dataset, track: Track | None, threshold: float | None) -> None:
+        """A detector's boxes serve any track and threshold, but captions exist only for what was shown."""
+        if (captions := self.record.settings.captions) is None or data.task != "payload":
+            return
+        if track not in (None, self.record.track):
+            raise InputError(f"{self.path}: was made on the {self.record.track} track. Run `harness eval` again.")
+        if threshold is not None and captions.least_score is not None and threshold < captions.least_score:
+            raise InputError(
+                f"{self.path}: has no captions for drones scored under {captions.least_score:g}. "
+                f"Run `harness eval --threshold {threshold:g}`."
+            )
 
     def _refuse_other_sizes(self, data: Dataset) -> None:
         index, own = FileIndex(self.data.images.files), self.data.images.sizes.tolist()

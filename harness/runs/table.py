@@ -1,4 +1,4 @@
-"""Predictions in Parquet: a row for each box, and one row of nulls for an image in which nothing was found."""
+"""Predictions in Parquet: a row for each box, one row of nulls for an image without any, and a row for each claim."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +12,7 @@ from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
 from harness.data.records import Ints
 from harness.errors import InputError
 from harness.models.detector import Found
+from harness.runs.claim_table import claim_rows, read_claims
 from harness.runs.inference import Answer
 
 _NUMBERS = ("x", "y", "width", "height", "score")
@@ -35,6 +36,8 @@ def write_answers(path: Path, answers: Sequence[Answer], classes: Sequence[str])
             "cut_at": pa.array(cut_at, mask=np.isnan(cut_at)),
         }
     )
+    if any(answer.claims for answer in answers):
+        table = pa.concat_tables([table, claim_rows(answers)], promote_options="default")
     with replacing(path) as scratch:
         pq.write_table(table, scratch, compression="zstd", use_dictionary=_TEXTS, write_page_checksum=True)
 
@@ -49,8 +52,9 @@ def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
         if (image < 0).any() or (digest < 0).any():
             raise ValueError("a row has no image or no digest")
         has_box = category >= 0
+        claims = read_claims(table)
         category = np.array([*(classes.index(name) for name in names), -1])[category]
-    except (OSError, ValueError, KeyError, AttributeError, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
         raise InputError(f"{path}: is damaged ({error}). Delete it and run the evaluation again.") from error
 
     rows = np.flatnonzero(has_box)
@@ -67,6 +71,7 @@ def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
             digests[digest[row]],
             Found(numbers[start:end, :4], numbers[start:end, 4], category[start:end]),
             None if np.isnan(cut_at[row]) else float(cut_at[row]),
+            tuple(claims.get(file, ())),
         )
         for file, row, start, end in zip(files, any_row.tolist(), bounds, bounds[1:], strict=False)
         if row >= 0

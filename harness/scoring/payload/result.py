@@ -73,7 +73,7 @@ class PayloadResult(SlicedResult[PayloadSlice], kw_only=True):
     confusion: Confusion
     baselines: dict[str, dict[str, float | None]]
     """What answers that need no model earn on the same frames."""
-    seconds: dict[str, float] = {}
+    seconds: dict[str, float]
     """Spent in each stage of the run."""
     notes: list[str]
 

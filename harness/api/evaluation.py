@@ -1,0 +1,147 @@
+"""`harness.evaluate` and `harness.score`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from harness.api.entries import AnyResult, open_entry, score_entry
+from harness.api.sources import AnyPath, DataOptions, as_path, as_texts
+from harness.data.benchmark import Benchmark
+from harness.data.claims import Track
+from harness.data.geometry import BoxFormat
+from harness.data.predictions import ImageKey
+from harness.data.progress import Progress
+from harness.data.records import ProtocolName, Task
+from harness.errors import counted
+from harness.scoring.detection import Scoring
+from harness.scoring.entry import Entry
+
+
+def evaluate(
+    model: AnyPath | Callable[..., Any],
+    *,
+    benchmark: AnyPath | None = None,
+    split: str | None = None,
+    data: AnyPath | None = None,
+    attributes: AnyPath | None = None,
+    task: Task | None = None,
+    track: Track | None = None,
+    protocol: ProtocolName | None = None,
+    metres_per_px: float | None = None,
+    model_args: Mapping[str, object] | None = None,
+    class_map: Mapping[Any, object] | None = None,
+    device: str = "auto",
+    batch_size: int = 8,
+    limit: int | None = None,
+    tile: int | Literal["auto", "on", "off"] = "auto",
+    overlap: int | None = None,
+    out: AnyPath | None = None,
+    overwrite: bool = False,
+    resamples: int = 1000,
+    seed: int = 0,
+    threshold: float | None = None,
+    heatmaps: AnyPath | None = None,
+    quiet: bool = False,
+) -> AnyResult:
+    """Run a model, store its predictions in a run folder, and score them. A repeated call resumes.
+
+    `model` is a spec such as "best.pt" or "hf:facebook/detr-resnet-50", or a function from an RGB array to rows
+    of x1, y1, x2, y2, score and class, or to a caption. Without `data` or `benchmark`, it runs on the aerial
+    benchmark's mini split.
+
+    >>> result = evaluate("best.pt", data="labels.json", attributes="attributes.csv", protocol="centre")
+    >>> result.to_pandas()
+
+    Raises `InputError` on bad input.
+    """
+    from harness.runs.loading import is_captioner_spec
+    from harness.runs.options import RunOptions
+    from harness.runs.runner import run_model
+    from harness.synthesis.supply import supply_images
+
+    progress = Progress(quiet)
+    scoring = Scoring(resamples, seed, threshold)
+    options = RunOptions(
+        as_texts(model_args),
+        as_texts(class_map),
+        device,
+        batch_size,
+        limit,
+        tile,
+        overlap,
+        as_path(out),
+        overwrite,
+        track or "end-to-end",
+        threshold,
+    )
+    wanted = DataOptions(
+        data=data,
+        benchmark=benchmark,
+        split=split,
+        attributes=attributes,
+        task=task,
+        track=track,
+        protocol=protocol,
+        metres_per_px=metres_per_px,
+    )
+    source = wanted.source()
+    labelled = wanted.adjusted(wanted.labels(source), is_captioner_spec(model))
+    supply = partial(supply_images, source, progress=progress) if isinstance(source, Benchmark) else None
+    entry = open_entry(run_model(model, labelled, options, progress, supply))
+    _save_heatmaps(replace(entry, data=replace(entry.data, image_root=labelled.image_root)), heatmaps, progress)
+    return score_entry(entry, scoring)
+
+
+def score(
+    predictions: AnyPath,
+    *,
+    data: AnyPath | None = None,
+    benchmark: AnyPath | None = None,
+    split: str | None = None,
+    attributes: AnyPath | None = None,
+    task: Task | None = None,
+    track: Track | None = None,
+    protocol: ProtocolName | None = None,
+    metres_per_px: float | None = None,
+    class_map: Mapping[Any, object] | None = None,
+    box_format: BoxFormat | None = None,
+    image_key: ImageKey | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    threshold: float | None = None,
+    heatmaps: AnyPath | None = None,
+) -> AnyResult:
+    """Score a run folder, or a file of COCO results or captions against `data` or a `benchmark`.
+
+    >>> result = score("detections.json", data="labels.json", protocol="coco")
+    >>> result.coco["AP"]
+
+    Raises `InputError` on bad input.
+    """
+    scoring = Scoring(resamples, seed, threshold)
+    entry = open_entry(
+        predictions,
+        class_map=class_map,
+        box_format=box_format,
+        image_key=image_key,
+        threshold=threshold,
+        data=data,
+        benchmark=benchmark,
+        split=split,
+        attributes=attributes,
+        task=task,
+        track=track,
+        protocol=protocol,
+        metres_per_px=metres_per_px,
+    )
+    _save_heatmaps(entry, heatmaps, Progress())
+    return score_entry(entry, scoring)
+
+
+def _save_heatmaps(entry: Entry, folder: AnyPath | None, progress: Progress) -> None:
+    if folder is not None:
+        from harness.report.heatmaps import save_heatmaps  # brings Pillow
+
+        progress.say(f"Saved {counted(save_heatmaps(entry, Path(folder)), 'heatmap')} in {folder}.")

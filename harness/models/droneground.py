@@ -1,0 +1,103 @@
+"""The file behind `droneground:FILE.toml`: a detector, the crop's margins, a captioner and the occlusion."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from harness.data.crops import Cropping
+from harness.data.files import read_text
+from harness.errors import InputError, listing
+from harness.models.detector import Request
+from harness.models.occlusion import Occlusion
+from harness.models.spec import REFERENCE, Spec
+
+Margin = Annotated[float, msgspec.Meta(ge=0, le=10)]
+_STAGES = ("detector", "captioner")
+_EXAMPLE = 'It needs at least a [captioner] table with a line such as model = "vlm:ID".'
+
+
+class Stage(msgspec.Struct, forbid_unknown_fields=True):
+    model: str
+    args: dict[str, str | bool | int | float] = {}
+
+    def texts(self) -> dict[str, str]:
+        return {name: str(value) for name, value in self.args.items()}
+
+
+class Pipeline(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    detector: Stage = msgspec.field(default_factory=lambda: Stage(REFERENCE))
+    captioner: Stage
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    alpha: Margin | None = None
+    beta: Margin | None = None
+    occlusion: Occlusion | None = Occlusion()
+
+    def cropping(self, default: Cropping) -> Cropping:
+        return Cropping(
+            default.alpha if self.alpha is None else self.alpha, default.beta if self.beta is None else self.beta
+        )
+
+    def flattened(self) -> dict[str, str]:
+        """The two stages, as a run records them."""
+        return {
+            f"{name}.{key}": value
+            for name, stage in zip(_STAGES, (self.detector, self.captioner), strict=True)
+            for key, value in ({"model": stage.model} | stage.texts()).items()
+        }
+
+
+def read_pipeline(request: Request) -> Pipeline:
+    """A `--model-arg` such as `beta=1.5` or `captioner.adapter=DIR` overrides the file."""
+    path = request.file()
+    try:
+        document: dict[str, Any] = msgspec.toml.decode(read_text(path))
+        for stage in _STAGES:
+            if isinstance(table := document.get(stage), dict | str):
+                document[stage] = _beside(path, {"model": table} if isinstance(table, str) else table)
+        for key, value in request.args.items():
+            _override(document, key, value)
+        for stage in set(_STAGES) & set(document):
+            if isinstance(table := document[stage], dict):
+                document[stage] = {
+                    "model": table.pop("model", REFERENCE if stage == "detector" else None),
+                    "args": table,
+                }
+        return msgspec.convert(_with_occlusion(document, path), Pipeline, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path}: {str(error).replace('`$.', '`')}. {_EXAMPLE}") from error
+
+
+def _override(document: dict[str, Any], key: str, value: str) -> None:
+    table, dot, name = key.partition(".")
+    if dot and not isinstance(document.get(table), dict):
+        document[table] = {}
+    if dot:
+        document[table][name] = value
+    else:
+        document[key] = {"model": value} if key in _STAGES else value
+
+
+def _with_occlusion(document: dict[str, Any], path: Path) -> dict[str, Any]:
+    """`occlusion` is a table of settings, or true or false."""
+    asked = document.get("occlusion", {})
+    known = [field.name for field in dataclasses.fields(Occlusion)]
+    if isinstance(asked, dict) and (unknown := sorted(set(asked) - set(known))):
+        raise InputError(f"{path}: occlusion has no setting {unknown[0]!r}. It takes: {listing(known)}.")
+    switches: dict[str, Any] = {"true": {}, "false": None}
+    return document | {"occlusion": switches.get(str(asked).lower(), asked)}
+
+
+def _beside(path: Path, table: dict[str, Any]) -> dict[str, Any]:
+    """Paths in the file start from its own folder, so that it works from anywhere."""
+
+    def located(name: str) -> str:
+        beside = path.parent / name
+        return str(beside) if name and beside.exists() else name
+
+    if isinstance(model := table.get("model"), str) and model != REFERENCE:
+        spec = Spec.parse(model)
+        file, colon, name = spec.target.rpartition(":") if spec.backend == "python" else (spec.target, "", "")
+        table = table | {"model": f"{spec.backend}:{located(file)}{colon}{name}"}
+    return table | {key: located(str(table[key])) for key in ("adapter", "weights") if key in table}

@@ -1,0 +1,141 @@
+"""The summary that `eval` and `score` print for the payload task."""
+
+import re
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from harness.errors import counted, listing, printable
+from harness.report.text import BAR, MOST_ROWS, NAME, bar, cell, mark_of, more, percent, print_lines, span
+from harness.scoring.payload.result import METRICS, PayloadResult, PayloadSlice
+
+_LEAST_MIXED_UP = 3
+
+
+def print_payload_result(result: PayloadResult) -> None:
+    print_lines(_lines(result), result.run)
+
+
+def payload_finding(result: PayloadResult) -> str:
+    """The result in plain sentences."""
+    overall = result.overall
+    if overall.presence_f1 is None:
+        return f"It reports {counted(overall.false_alarms, 'payload')} where the labels have none."
+    sentences = []
+    if overall.presence_f1 <= (result.baselines["always-loaded"]["presence_f1"] or 0):
+        sentences.append('It does no better than always answering "loaded".')
+    low = sorted((one for one in result.slices if one.flagged and len(one.where) == 1), key=_score)
+    if weak := [one for one in low if one.verdict == "weak"]:
+        gap = 100 * (overall.presence_f1 - _score(weak[0]))
+        sentences.append(f"It is clearly weak on {_name(weak[0])}: presence F1 is {gap:.1f} points below the overall.")
+        sentences += [f"Also weak: {listing(map(_name, weak[1:]), 6)}."] if weak[1:] else []
+    elif low:
+        doubt = "that could be noise" if low[0].verdict == "ok" else "it is too small a slice to tell"
+        sentences.append(f"Presence F1 is lowest on {_name(low[0])}{f', but {doubt}' if low[0].verdict else ''}.")
+    confusion = result.confusion
+    count, truth, answer = max(
+        (count, truth, answer)
+        for truth, row in zip(confusion.truths, confusion.counts, strict=True)
+        for answer, count in zip(confusion.answers, row, strict=True)
+        if truth != answer and not (truth == "no drone" and answer == "none")
+    )
+    if count >= _LEAST_MIXED_UP:
+        sentences.append(f"Its commonest mistake is {_mistake(truth, answer)} ({count:,} times).")
+    return " ".join(sentences) or "No slice is more than a point below the overall score."
+
+
+def _mistake(truth: str, answer: str) -> str:
+    subject = {"none": "an unloaded drone", "no drone": "a bird or background", "other": "a payload of kind other"}
+    thing = subject.get(truth, f"a {truth}")
+    return {
+        "missed": f"missing {thing}" if truth == "none" else f"missing a drone with {thing}",
+        "no answer": f"giving no answer for {thing}",
+        "none": f"overlooking {thing}",
+        "payload": f"reporting a payload of no kind for {thing}",
+    }.get(answer, f"answering {answer} for {thing}")
+
+
+def _lines(result: PayloadResult) -> Iterator[Text]:
+    overall = result.overall
+    yield Text()
+    yield Text.assemble((printable(result.model), "bold"), " on ", (printable(result.data), "bold"))
+    facts = [counted(overall.images, "image"), counted(overall.drones, "drone"), f"{overall.loaded:,} loaded"]
+    facts += [result.track, *([] if result.threshold is None else [f"threshold {result.threshold:.4g}"])]
+    yield Text(" · ".join(facts), "dim")
+    yield Text()
+    interval = f"  95% interval {span(ends)}" if (ends := overall.intervals["presence_f1"]) else ""
+    yield Text.assemble("  ", (f" presence F1 {percent(overall.presence_f1)} ", "bold reverse"), interval)
+    unread = f", no answer in {percent(overall.no_answer_rate)}%" if overall.no_answer_rate else ""
+    yield Text(f"   Precision {percent(overall.precision)}, recall {percent(overall.recall)}{unread}")
+    yield Text()
+    yield from _metrics(result)
+    by_attribute: dict[str, list[PayloadSlice]] = {}
+    for one in result.slices:
+        if len(one.where) == 1 and (one.loaded or overall.presence_f1 is None):
+            by_attribute.setdefault(next(iter(one.where)), []).append(one)
+    for attribute, members in by_attribute.items():
+        yield Text()
+        yield from _attribute(attribute, members)
+    yield Text()
+    yield Text(printable(payload_finding(result)), "bold")
+    if result.best_threshold not in (None, result.threshold):
+        yield Text(f"Presence F1 on this data is best with --threshold {result.best_threshold:g}.")
+    yield from (Text(f"Note: {printable(note)}", "yellow") for note in result.notes)
+    if result.seconds:
+        each = (f"{stage} {1000 * spent / overall.images:,.0f} ms" for stage, spent in result.seconds.items())
+        yield Text(f"Time a frame: {', '.join(each)}", "dim")
+
+
+def _metrics(result: PayloadResult) -> Iterator[Text]:
+    yield Text(f"{'':{NAME + BAR + 2}}{'score':>7}{'interval':>15}  with no model", "dim")
+    for field, title in METRICS.items():
+        score, ends = getattr(result.overall, field), result.overall.intervals[field]
+        interval = " to ".join(map(percent, ends)) if ends and ends[0] < 0 else span(ends)
+        trivial = {"always loaded": result.baselines["always-loaded"].get(field)}
+        if field == "pointing":
+            trivial = {name: result.baselines[key][field] for name, key in _POINTERS.items()}
+        beside = ", ".join(f"{name} {percent(value)}" for name, value in trivial.items() if value is not None)
+        numbers = f"{percent(score):>7}{interval:>15}"
+        yield Text.assemble(
+            " ", cell(title, NAME), " ", bar(max(score or 0, 0), "cyan"), numbers, (f"  {beside}", "dim")
+        )
+
+
+_POINTERS = {"centre": "point-at-centre", "below": "point-below"}
+
+
+def _attribute(attribute: str, members: list[PayloadSlice]) -> Iterator[Text]:
+    yield Text.assemble(
+        cell(attribute, NAME + BAR + 2, "bold"), (_numbers("F1", "interval", "type", "point", "loaded"), "dim")
+    )
+    sizes = [re.match(r"\d+", one.where[attribute]) for one in members]
+    if len(members) <= MOST_ROWS and all(sizes):
+        members = [
+            one
+            for _, one in sorted(
+                zip((int(size[0]) for size in sizes if size), members, strict=True), key=lambda pair: pair[0]
+            )
+        ]
+    else:
+        members = sorted(members, key=_score)
+    for one in members[:MOST_ROWS]:
+        mark, style = mark_of(one.verdict, one.flagged)
+        interval = span(one.intervals["presence_f1"])
+        numbers = _numbers(
+            percent(one.presence_f1), interval, percent(one.type_f1), percent(one.pointing), f"{one.loaded:,}"
+        )
+        name = cell(one.where[attribute], NAME)
+        yield Text.assemble(" ", name, " ", bar(one.presence_f1, style), numbers, (f"  {mark}".rstrip(), style))
+    yield from more(len(members))
+
+
+def _numbers(score: str, interval: str, kind: str, pointing: str, loaded: str) -> str:
+    return f"{score:>7}{interval:>12}{kind:>7}{pointing:>7}{loaded:>7}"
+
+
+def _score(one: PayloadSlice) -> float:
+    return one.presence_f1 or 0.0
+
+
+def _name(one: PayloadSlice) -> str:
+    return ", ".join(f"{attribute}={value}" for attribute, value in one.where.items())

@@ -1,0 +1,57 @@
+"""Pieces of the terminal summaries, which fit 80 columns."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from harness.errors import printable
+from harness.scoring.statistics import Interval
+from harness.scoring.verdicts import Verdict
+
+WIDTH = 80
+NAME, BAR = 15, 14
+MOST_ROWS = 12
+_VERDICTS = {"weak": ("weak", "bold red"), "too-few": ("too few", "dim")}
+
+
+def print_lines(lines: Iterable[Text], run: str | None = None) -> None:
+    console = Console(highlight=False)
+    with console.capture() as summary:  # rich itself would exit with status 1 on a closed pipe
+        for line in lines:
+            console.print(line, width=min(WIDTH, console.width))
+        if run:
+            console.print(Text(f"Run: {printable(run)}", "dim"), soft_wrap=True)
+    print(summary.get(), end="")
+
+
+def mark_of(verdict: Verdict | None, flagged: bool) -> tuple[str, str]:
+    """The word beside a slice, and its style."""
+    return _VERDICTS.get(verdict or "", ("flagged", "yellow") if flagged else ("", "cyan"))
+
+
+def more(rows: int) -> Iterator[Text]:
+    if rows > MOST_ROWS:
+        yield Text(f" and {rows - MOST_ROWS:,} more, all in --json", "dim")
+
+
+def cell(text: str, width: int, style: str = "") -> Text:
+    """Long names lose their middle, since they tend to differ at the end."""
+    half = width // 2
+    text = text if len(text) <= width else f"{text[: width - half - 1]}…{text[-half:]}"
+    fitted = Text(printable(text).replace("\n", " "), style)
+    fitted.truncate(width, overflow="ellipsis", pad=True)
+    return fitted
+
+
+def bar(value: float | None, style: str) -> Text:
+    halves = round((value or 0) * BAR * 2)
+    return cell("━" * (halves // 2) + "╸" * (halves % 2), BAR, style.removeprefix("bold "))
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:.1f}"
+
+
+def span(interval: Interval | None) -> str:
+    return "" if interval is None else f"{percent(interval[0])}–{percent(interval[1])}"
