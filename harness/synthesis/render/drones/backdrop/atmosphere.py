@@ -9,9 +9,9 @@ from ..taxonomy import ENVIRONMENTS, WEATHERS
 
 # Metres at which haze leaves 5% of a dark object's contrast.
 _VISIBILITY = {
-    "clear": (14_000, 60_000),
-    "overcast": (7_000, 25_000),
-    "fog": (450, 1_300),
+    "clear": (20_000, 75_000),
+    "overcast": (9_000, 32_000),
+    "fog": (450, 1_200),
     "rain": (1_800, 6_000),
     "snow": (1_200, 7_000),
 }
@@ -46,10 +46,10 @@ def atmosphere_of(seed: int, environment: str, weather: str) -> Atmosphere:
     dusk = min(max((22 - elevation) / 16, 0.0), 1.0)
     if weather == "clear":
         sun = mixed((1.55, 1.43, 1.24), (1.6, 0.92, 0.46), dusk)
-        zenith = mixed((0.06, 0.17, 0.48), (0.17, 0.31, 0.58), draws.uniform())
-        zenith = mixed(zenith, (0.11, 0.18, 0.35), dusk * 0.8)
-        haze = mixed((0.52, 0.63, 0.76), (0.68, 0.68, 0.68), draws.uniform(0, 1 if environment == "desert" else 0.5))
-        haze = mixed(haze, (0.66, 0.53, 0.45), dusk * 0.85)
+        zenith = mixed((0.05, 0.175, 0.47), (0.15, 0.32, 0.58), draws.uniform())
+        zenith = mixed(zenith, (0.085, 0.185, 0.35), dusk * 0.8)
+        haze = mixed((0.5, 0.64, 0.76), (0.68, 0.68, 0.68), draws.uniform(0, 1 if environment == "desert" else 0.5))
+        haze = mixed(haze, (0.66, 0.55, 0.43), dusk * 0.85)
         sky = mixed(zenith, haze, 0.5)
     else:
         tint = mixed((0.86, 0.97, 1.15), (0.99, 1.0, 1.03), draws.uniform())
@@ -62,7 +62,9 @@ def atmosphere_of(seed: int, environment: str, weather: str) -> Atmosphere:
         (0.75, 0.77, 0.8) if weather == "snow" else (0.4, 0.3, 0.2) if environment == "desert" else (0.16, 0.17, 0.12)
     )
     red, green, blue = (land[band] * (sun[band] * direction[2] + sky[band]) for band in range(3))
-    visibility = draws.uniform(*_VISIBILITY[weather])
+    visibility = draws.uniform(*_VISIBILITY[weather]) * (
+        0.4 if (environment, weather) == ("city", "clear") else 1.0
+    )  # smog
     exposure = draws.uniform(0.88, 1.1) * (0.6 / haze[1]) ** 0.5
     return Atmosphere(
         seed, environment, weather, direction, sun, sky, (red, green, blue), haze, zenith, visibility, exposure

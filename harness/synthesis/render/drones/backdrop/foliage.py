@@ -9,9 +9,9 @@ from ...engine.jit import blend, clamp, dot, inlined
 from ..taxonomy import FRAME_HEIGHT, FRAME_WIDTH
 from .scenery import ANGLE, FOLIAGE, SHAPE, STATURE, X, Y, Z
 from .shot import EYE_HEIGHT, FOCAL, Shot, airlight, lit, project, shot_kernel, times, veiled
-from .trees import BARE, BUSH, LEAVES, VARIANTS, grove
+from .trees import BARE, BUSH, LEAVES, SPRUCE, VARIANTS, grove
 
-_LEAF_SIZES = (0.72, 0.48, 0.4, 0.42, 1.15, 0.0)  # by kind: the radius of a leaf that stood for them all
+_LEAF_SIZES = (0.72, 0.46, 0.55, 0.4, 1.3, 0.0)  # by kind: the radius of a leaf that stood for them all
 _BARK = (0.07, 0.058, 0.048)
 
 
@@ -56,7 +56,7 @@ def draw_leaves(shot: Shot, trees: Array, leaves: Array, top: int, ids: Array, d
         distance = dot(foot, shot.forward)
         size, air = FOCAL * stature / distance, airlight(shot, foot)
         count = min(int(30 + size * size * 0.45), LEAVES)
-        radius = max(2 * size * _LEAF_SIZES[shape // VARIANTS] / math.sqrt(count) * 0.85, 0.7)
+        fullest = 2 * size * _LEAF_SIZES[shape // VARIANTS] / math.sqrt(count)
         for index in range(count):
             leaf = leaves[shape, index]
             x, y = (leaf[0] * cos - leaf[1] * sin) * stature, (leaf[0] * sin + leaf[1] * cos) * stature
@@ -64,7 +64,7 @@ def draw_leaves(shot: Shot, trees: Array, leaves: Array, top: int, ids: Array, d
             nearness = 1 / dot(point, shot.forward)
             column = FRAME_WIDTH + 2 * FOCAL * dot(point, shot.right) * nearness
             row = FRAME_HEIGHT - 2 * FOCAL * dot(point, shot.up) * nearness - 2 * top
-            paint = 0
+            paint, radius = 0, max(fullest * (1.3 - leaf[2] if shape // VARIANTS == SPRUCE else 1.0), 0.7)
             for down in range(max(int(row - radius + 0.5), 0), min(int(row + radius + 0.5), len(ids))):
                 half = math.sqrt(max(radius * radius - (down + 0.5 - row) ** 2, 0.0))
                 for across in range(max(int(column - half + 0.5), 0), min(int(column + half + 0.5), ids.shape[1])):
@@ -72,7 +72,7 @@ def draw_leaves(shot: Shot, trees: Array, leaves: Array, top: int, ids: Array, d
                         if paint == 0:
                             normal = (leaf[3] * cos - leaf[4] * sin, leaf[3] * sin + leaf[4] * cos, float(leaf[5]))
                             colour = times((tree[FOLIAGE], tree[FOLIAGE + 1], tree[FOLIAGE + 2]), float(leaf[7]))
-                            laden = shot.snow * clamp((normal[2] - 0.45) * 3 + (leaf[7] - 1) * 3) * leaf[6]
+                            laden = shot.snow * clamp((normal[2] - 0.3) * 1.2 + (leaf[7] - 1)) * leaf[6] * 0.6
                             sunlit = (clamp(dot(normal, shot.sun_direction) + 0.15) + 0.08) * leaf[6]
                             colour = lit(
                                 shot, blend(colour, (0.7, 0.72, 0.76), laden), sunlit, normal[2], float(leaf[6])

@@ -43,10 +43,10 @@ def land_of(air: Atmosphere) -> Land:
         sin=math.sin(angle),
         east=between(0, 512),
         north=between(0, 512),
-        grass=scaled(mixed((0.05, 0.09, 0.028), (0.115, 0.125, 0.045), between()), damp),
+        grass=scaled(mixed((0.042, 0.078, 0.028), (0.095, 0.11, 0.045), between()), damp),
         earth=scaled(mixed((0.11, 0.125, 0.05), (0.21, 0.17, 0.09), between()), damp),
-        rock=mixed((0.17, 0.17, 0.175), (0.27, 0.23, 0.19), between()),
-        paving=scaled((1.0, 1.0, 1.03), between(0.09, 0.2) * damp),
+        rock=mixed((0.12, 0.12, 0.125), (0.22, 0.185, 0.15), between()),
+        paving=scaled((1.0, 1.0, 1.03), between(0.07, 0.15) * damp),
         road_offset=draws.sign() * between(9, 24),
         peaks=between(0, 330),
     )
@@ -61,12 +61,12 @@ def land_of(air: Atmosphere) -> Land:
         case "forest":
             return land._replace(hills=between(20, 70), peaks=between(150, 700), foot=1200.0, woods=1.0)
         case "mountains":
-            land = land._replace(hills=between(25, 70), peaks=between(1200, 2000), snowline=between(550, 1400))
+            land = land._replace(hills=between(25, 70), peaks=between(900, 1450), snowline=between(380, 950))
             nearer = 1.0 if air.weather in ("clear", "overcast") else 0.2 if air.weather == "fog" else 0.4
             return land._replace(foot=between(1100, 1700) * nearer, peaks=land.peaks * nearer, texel=32 * nearer)
         case "coast":
             return land._replace(shore=between(6, 25), hills=between(25, 60), peaks=between(150, 500), foot=900.0)
-    sand = scaled(mixed((0.46, 0.33, 0.19), (0.42, 0.23, 0.11), between()), damp)
+    sand = scaled(mixed((0.4, 0.31, 0.2), (0.36, 0.21, 0.115), between()), damp)
     land = land._replace(grass=scaled(sand, 0.8), earth=sand, rock=mixed(sand, (0.24, 0.1, 0.055), 0.7), woods=0.0)
     land = land._replace(hills=4.0, dunes=between(22, 45) if draws.chance(0.45) else 0.0)
     if draws.chance(0.6):

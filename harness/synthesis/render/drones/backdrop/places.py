@@ -22,7 +22,7 @@ _SECTOR = math.tau / _SECTORS
 _IN_VIEW = math.radians(50)  # half the view, half a sector, and room for what leans in from outside
 _STATURES = {BROADLEAF: (8, 17), POPLAR: (13, 22), SPRUCE: (11, 23), PINE: (13, 21), BUSH: (1, 3)}
 _MIXED = {BROADLEAF: 6.0, POPLAR: 0.7, SPRUCE: 1.0, PINE: 0.4}
-_AUTUMN = ((0.2, 0.13, 0.025), (0.18, 0.075, 0.025), (0.13, 0.125, 0.03))
+_AUTUMN = ((0.17, 0.12, 0.035), (0.14, 0.075, 0.035), (0.13, 0.125, 0.03))
 
 
 class _Planner:
@@ -32,7 +32,7 @@ class _Planner:
         self.grid = math.atan2(land.sin, land.cos)
         self.autumn = place.uniform(0.3, 0.8) if place.chance(0.2) else 0.02
         self.conifers, self.centre = place.choice((0.1, 0.5, 0.95)), place.angle()
-        self.closeness = place.uniform(0.8, 1.3) * (0.65 if air.weather == "fog" else 1.0)
+        self.closeness = place.uniform(0.95, 1.55) * (0.85 if air.weather == "fog" else 1.0)
         self.windy = place.chance(0.6)
 
     @property
@@ -44,10 +44,13 @@ class _Planner:
         fit = levels <= SEA_LEVEL if afloat else levels > -0.3
         return [Spot(*row) for row in np.column_stack([places, levels, angles])[fit].tolist()]
 
-    def spots(self, expected: float, near: float, far: float, afloat: bool = False) -> list[Spot]:
-        """Scattered over the present sector, clear of the road."""
+    def spots(self, expected: float, near: float, far: float, afloat: bool = False, stray: float = 1.0) -> list[Spot]:
+        """Scattered over the present sector, clear of the road. Less `stray` spaces them more evenly."""
         count, draws = int(expected + self.draws.uniform()), self.draws
-        bearings = self.bearing + draws.uniforms(count, -_SECTOR / 2, _SECTOR / 2)
+        bearings = (
+            self.bearing
+            + ((np.arange(count) + 0.5 + stray * draws.uniforms(count, -0.5, 0.5)) / max(count, 1) - 0.5) * _SECTOR
+        )
         reach = near * (far / near) ** draws.uniforms(count) * self.closeness
         places = np.column_stack([np.cos(bearings), np.sin(bearings)]) * reach[:, None]
         angles = self.grid + np.floor(draws.uniforms(count, 0, 4)) * math.pi / 2 + draws.uniforms(count, -0.1, 0.1)
@@ -75,7 +78,7 @@ class _Planner:
             elif draws.chance(self.autumn):
                 colour = scaled(draws.choice(_AUTUMN), draws.uniform(0.7, 1.1))
             else:
-                colour = mixed((0.042, 0.08, 0.026), (0.115, 0.15, 0.04), draws.uniform())
+                colour = mixed((0.042, 0.075, 0.028), (0.105, 0.135, 0.042), draws.uniform())
             shape = kind * VARIANTS + draws.integer(0, VARIANTS)
             self.scenery.trees.append((x, y, z, draws.angle(), stature, shape, *colour))
 
@@ -90,7 +93,7 @@ class _Planner:
 
 def _city(plan: _Planner) -> None:
     downtown = 0.6 + 0.4 * math.cos(plan.bearing - plan.centre)
-    for spot in plan.spots(3, 200, 420):
+    for spot in plan.spots(2.5, 260, 480):
         structures.tower(plan.scenery, spot, plan.draws.uniform(10, 32))
     for spot in plan.spots(15, 450, 2400):
         tallest = min(math.hypot(spot.x, spot.y) * 0.2, 260) * downtown
@@ -102,8 +105,9 @@ def _city(plan: _Planner) -> None:
 
 
 def _suburb(plan: _Planner) -> None:
-    plan.build(plan.spots(0.9, 62, 85) + plan.spots(6, 105, 420), structures.house)
-    plan.plant(plan.spots(1.2, 55, 100) + plan.spots(34, 110, 800), _MIXED, 0.85)
+    for houses, reach in ((0.8, 80), (1, 110), (2, 160), (3, 230), (3, 330)):
+        plan.build(plan.spots(houses, reach, reach * 1.15, stray=0.3), structures.house)
+    plan.plant(plan.spots(1.2, 65, 110) + plan.spots(34, 110, 800), _MIXED, 0.85)
     plan.plant(plan.spots(6, 45, 110), {BUSH: 1}, 0.8)
     plan.build(plan.spots(0.07, 200, 500), structures.mast)
 
@@ -135,7 +139,7 @@ def _mountains(plan: _Planner) -> None:
 
 
 def _desert(plan: _Planner) -> None:
-    plan.plant(plan.spots(4 if plan.land.dunes else 34, 24, 600), {BUSH: 1}, 0.4)
+    plan.plant(plan.spots(4 if plan.land.dunes else 26, 32, 700), {BUSH: 1}, 0.4)
     plan.plant(plan.spots(0 if plan.land.dunes else 0.4, 80, 400), {BROADLEAF: 1}, 0.35)
     plan.build(plan.spots(0.04, 250, 700), structures.mast)
 
@@ -146,7 +150,7 @@ def _coast(plan: _Planner) -> None:
     plan.turbines(plan.spots(0.5, 2200, 4500, afloat=True))
     plan.build(plan.spots(0.12, 200, 900), structures.lighthouse)
     plan.build(plan.spots(2.5, 160, 1200), structures.house)
-    plan.plant(plan.spots(22, 130, 1200), {PINE: 1, BROADLEAF: 2}, 0.7)
+    plan.plant(plan.spots(20, 220, 1200), {PINE: 1, BROADLEAF: 2}, 0.7)
     plan.plant(plan.spots(7, 30, 250), {BUSH: 1}, 0.5)
 
 

@@ -13,7 +13,7 @@ def precipitate(image: Array, atmosphere: Atmosphere, seed: int) -> None:
     if atmosphere.weather not in ("rain", "snow"):
         return
     storm, draws = Draws("storm", atmosphere.seed), Draws("drops", seed)
-    count, lean = storm.integer(250, 750), storm.around(0.35)
+    count, lean = storm.integer(180, 520), storm.around(0.35)
     rows, columns = image.shape[:2]
     nearness = draws.uniforms(count) ** 4
     if atmosphere.weather == "rain":

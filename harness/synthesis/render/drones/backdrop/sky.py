@@ -16,7 +16,7 @@ from .fields import BILLOW_SIZE, CUMULUS, GRAIN, ROLLING, VAPOUR, billows, sheet
 from .shot import FOCAL, Shot, airlight, fade, plus, put, ray, shot_kernel, times
 
 _NO_HEAPS = 9.0
-_LEVELS = {"clear": (0.1, 1.5), "overcast": (-0.3, 1.0), "rain": (-0.5, 0.6), "snow": (0.0, 1.2)}
+_LEVELS = {"clear": (0.35, 1.75), "overcast": (-0.3, 1.0), "rain": (-0.5, 0.6), "snow": (0.0, 1.2)}
 _DECK_CONTRAST = {"overcast": (0.13, 0.26), "fog": (0.015, 0.05), "rain": (0.12, 0.24), "snow": (0.05, 0.13)}
 
 
@@ -47,12 +47,12 @@ def _clouds_of(air: Atmosphere, time: float) -> Clouds:
         thickness=draws.uniform(0.5, 1.3) if clear else draws.uniform(0.35, 0.7),
         level=draws.uniform(*_LEVELS[air.weather]) if heaped else _NO_HEAPS,
         scale=draws.uniform(13, 26),
-        opacity=draws.uniform(22, 50) if clear else draws.uniform(3, 8),
-        reach=9 + air.visibility / 2200 if clear else 4 + air.visibility / 1500,
+        opacity=draws.uniform(14, 42) if clear else draws.uniform(1.5, 5),
+        reach=9 + air.visibility / 3500 if clear else 4 + air.visibility / 1500,
         deck=0.0 if clear else draws.uniform(*_DECK_CONTRAST[air.weather]),
         cirrus=max(draws.uniform(-0.3, 0.7), 0.0) if heaped else draws.uniform(0.1, 0.9),
         stretch=draws.uniform(0.2, 0.7),
-        mackerel=draws.uniform(0.3, 0.7) if draws.chance(0.3) else 0.1,
+        mackerel=draws.uniform(0.2, 0.45) if draws.chance(0.25) else 0.06,
     )
 
 
@@ -139,14 +139,16 @@ def _with_heaps(
         step, density = 0.03 + 0.007 * along, _heap(clouds, noise, x, y, z)
         if density > -0.65:
             density += 0.27 * _billow(volume, x * grain, y * grain, z * grain)
-        if density > -0.2:
-            density += 0.1 * _billow(volume, y * grain * 3.3, z * grain * 3.3, x * grain * 3.3)
+        fine = 0.0
+        if density > -0.3:
+            fine = 0.135 * _billow(volume, y * grain * 3.3, z * grain * 3.3, x * grain * 3.3)
+            density += fine
         if density > 0:
             taken = left * (1.0 - fade(density * clouds.opacity * step))
             x1, y1, z1 = x + sun[0] * 0.11, y + sun[1] * 0.11, z + sun[2] * 0.11
             near = _heap(clouds, noise, x1, y1, z1) + 0.27 * _billow(volume, x1 * grain, y1 * grain, z1 * grain)
             far = _heap(clouds, noise, x + sun[0] * 0.36, y + sun[1] * 0.36, z + sun[2] * 0.36)
-            shade = 1.7 * max(near + 0.1, 0.0) + 1.3 * max(far + 0.1, 0.0)
+            shade = 1.7 * max(near + 0.1 - 0.4 * fine, 0.0) + 1.3 * max(far + 0.1, 0.0)
             seen = fade(along / clouds.reach) * clamp(2.6 - along / clouds.reach)
             sunlit += taken * seen / (1.0 + shade + 0.5 * shade * shade)
             ambient += taken * seen * (0.72 + 0.4 * (z - clouds.base) / clouds.thickness + 0.2 / (1.0 + shade))

@@ -57,12 +57,18 @@ def _paint_rods(rods: Array, shot: Shot, image: Array, depth: Array) -> None:
     ends = project(shot, points[..., :3])
     ahead = ends[..., 2].min(axis=1) > 3
     rods, points, ends = rods[ahead], points[ahead], ends[ahead]
-    way, sun = unit(points[:, 0, :3]), np.array(shot.sun)
-    backlit = (way @ shot.sun_direction)[:, None]
-    colours = rods[:, 8:] * (np.add(shot.sky, shot.ground) / 2 + sun * 0.3 * (1 - backlit))
-    # Haze is drawn as transparency: far rods are seen against what is hazier still.
-    opacity = np.exp(-ends[:, 0, 2] * shot.extinction[1])
-    draw_strokes(image, depth, ends, FOCAL * points[..., 3] / ends[..., 2], colours, opacity)
+    colours = np.empty((len(rods), 3))
+    _light_rods(shot, np.ascontiguousarray(rods), colours)
+    draw_strokes(image, depth, ends, FOCAL * points[..., 3] / ends[..., 2], colours, np.ones(len(rods)))
+
+
+@shot_kernel
+def _light_rods(shot: Shot, rods: Array, colours: Array) -> None:
+    for index, rod in enumerate(rods):
+        start = (rod[0], rod[1], rod[2] - EYE_HEIGHT)
+        distance = math.sqrt(dot(start, start))
+        colour = lit(shot, (rod[8], rod[9], rod[10]), 0.27 * (1 - dot(start, shot.sun_direction) / distance), 0.0, 0.8)
+        colours[index, 0], colours[index, 1], colours[index, 2] = veiled(shot, colour, airlight(shot, start), distance)
 
 
 @inlined
@@ -76,8 +82,8 @@ def _pane(position: float, share: float, footprint: float) -> float:
 def _wall(shot: Shot, block: Array, normal: Vector, noise: Array, way: Vector, distance: float) -> Colour:
     x, y = way[0] * distance - block[X], way[1] * distance - block[Y]
     up, along = way[2] * distance + EYE_HEIGHT - block[Z], y * normal[0] - x * normal[1]
-    stains = sample(noise, VAPOUR, along * 3 + block[X], up * 1.5 + block[Y])
-    paint = times((block[PAINT], block[PAINT + 1], block[PAINT + 2]), 1 + 0.07 * stains)
+    stains = sample(noise, VAPOUR, along * 7 + block[X], up * 4 + block[Y])
+    paint = times((block[PAINT], block[PAINT + 1], block[PAINT + 2]), 1 + (0.08 + 0.14 * abs(normal[2])) * stains)
     paint = blend(paint, (0.76, 0.78, 0.82), shot.snow * clamp(normal[2] * 6 - 2.5))
     glazed, air = block[PANE_WIDTH] > 0, airlight(shot, way)
     under_eaves = 0.35 + 0.65 * clamp((block[HEIGHT] - up) * 2.5 - 0.5) if glazed else 1.0
@@ -94,8 +100,12 @@ def _wall(shot: Shot, block: Array, normal: Vector, noise: Array, way: Vector, d
         shine = block[MIRROR] * (
             0.7 + 0.5 * up / block[HEIGHT] + 0.15 * stains + 0.25 * dot(normal, shot.sun_direction)
         )
-        pane = plus(times(blend(shot.zenith, air, 0.4), shine), shot.haze, 0.02 + 0.25 * max(blind - 0.2, 0.0))
-        colour = blend(colour, pane, glass)
+        pane = plus(times(blend(shot.zenith, air, 0.4), shine), shot.haze, 0.02 + 0.15 * max(blind - 0.2, 0.0))
+        if block[BAY] < 4 and block[HEIGHT] < 6:  # a house's windows have frames and a mullion
+            frame = _pane(u, block[PANE_WIDTH] + 0.07, pixel / slant / bay) * _pane(v, 0.52, pixel / block[STOREY])
+            colour = blend(colour, lit(shot, (0.6, 0.6, 0.58), dot(normal, shot.sun_direction) * 0.7, 0.0, 0.9), frame)
+            glass *= 1 - _pane(u, 0.025, pixel / slant / bay)
+        colour = blend(colour, pane, glass * (0.66 + 0.3 / (1 + 8 * pixel)))
     return veiled(shot, colour, air, distance)
 
 

@@ -44,7 +44,7 @@ def house(scenery: Scenery, spot: Spot) -> None:
     draws = scenery.draws
     length, width, pitch = draws.uniform(9, 16), draws.uniform(7, 9.5), draws.uniform(2.0, 3.8)
     wall, roof = draws.choice(_WALLS), draws.choice(_ROOFS)
-    windows = Windows(draws.uniform(2.6, 3.6), 2.8, draws.uniform(0.34, 0.48), 0.44)
+    windows = Windows(draws.uniform(2.6, 3.6), 2.8, draws.uniform(0.34, 0.48), 0.44, 0.04)
     eaves = scenery.block(spot, (length, width, 2.8 * draws.choice((1, 2, 2))), wall, windows=windows)
     _roof(scenery, eaves, (length, width, pitch), wall, roof, hipped=draws.chance(0.35))
     chimney = scenery.block(eaves.moved(draws.around(length * 0.3), 0.8), (0.8, 0.6, pitch + 0.8), _WALLS[2])
@@ -52,6 +52,10 @@ def house(scenery: Scenery, spot: Spot) -> None:
         wing = spot.moved(draws.sign() * length * 0.45, draws.around(3), turn=math.pi / 2)
         eaves = scenery.block(wing, (width + 1, 6, 2.8), wall, windows=windows)
         _roof(scenery, eaves, (width + 1, 6, pitch * 0.6), wall, roof, hipped=False)
+    scenery.block(spot.moved(draws.around(length * 0.3)), (1.0, width + 0.1, 2.1), draws.choice((TIMBER, DARK, WHITE)))
+    if draws.chance(0.6):
+        hedge = draws.choice((TIMBER, (0.2, 0.16, 0.12), (0.025, 0.045, 0.02)))
+        scenery.block(spot.moved(0, draws.sign() * 9), (length + 6, 0.4, draws.uniform(1, 1.7)), hedge)
     if draws.chance(0.4):
         scenery.rod(chimney.at(0, 0, 0), chimney.at(0, 0, 1.7), 0.05, STEEL)
         scenery.rod(chimney.at(-0.7, 0, 1.6), chimney.at(0.7, 0, 1.6), 0.05, STEEL)
@@ -60,6 +64,7 @@ def house(scenery: Scenery, spot: Spot) -> None:
 def _roof(scenery: Scenery, eaves: Spot, size: Vector, wall: Colour, roof: Colour, hipped: bool) -> None:
     length, width, pitch = size
     scenery.block(eaves, (length + 0.5, width + 1, pitch), roof, (0.45 if hipped else 1, 0))
+    scenery.block(eaves.moved(0, 0, -0.14), (length + 0.55, width + 1.05, 0.16), mixed(wall, WHITE, 0.6))
     if not hipped:
         scenery.block(eaves, (length + 0.6, width, pitch * 0.88), wall, (1, 0))
 

@@ -42,18 +42,23 @@ def _height(land: Land, noise: Array, x: float, y: float) -> float:
         bulk = sample(noise, ROLLING, s * 0.7, t * 0.7)
         crags = sample(noise, RIDGES, s * 3.7 + t, t * 3.7 - s)
         if land.mesas:
-            edge = sample(noise, ROLLING, s * 2, t * 2) + 0.4 * crags - 0.8 - 3 * clamp(2 - reach / land.foot)
-            shape = 0.5 * clamp(edge * 1.3 + 0.8) ** 2 + 0.36 * clamp(edge * 9 - 1.2) + 0.14 * clamp(edge * 8 - 5)
+            edge = sample(noise, ROLLING, s * 2, t * 2) + 0.65 * crags - 0.8 - 3 * clamp(2 - reach / land.foot)
+            shape = (
+                0.5 * clamp(edge * 1.3 + 0.8) ** 2
+                + 0.34 * smoothstep(edge * 4 - 0.4)
+                + 0.16 * smoothstep(edge * 3 - 1.7)
+            )
+            shape *= 0.9 + 0.12 * bulk + 0.1 * crags
         else:
-            shape = (sample(noise, RIDGES, s, t) + 0.11 * crags) * max(0.75 + 0.22 * bulk, 0.15)
+            shape = (sample(noise, RIDGES, s, t) + 0.17 * crags) * max(0.75 + 0.22 * bulk, 0.15)
             shape *= smoothstep((reach - land.foot) / (land.foot * 3.5))
         height += land.peaks * shape
     if land.dunes:
         height += land.dunes * sample(noise, DUNES, u / 5 + land.east, v / 5) * smoothstep((reach - 25) / 380)
     if land.shore:
         headland = max(sample(noise, ROLLING, u / 40 + land.north, v / 40) - 0.3, 0.0) * max(reach - 1100, 0.0)
-        inland = land.shore + u - reach * (0.6 - 0.1 * swell) + headland * 2.2
-        height = height * smoothstep(inland / 900) + max(min(inland * 0.1, 0.0), SEA_LEVEL)
+        inland = land.shore + u - reach * (0.76 - 0.08 * swell) + headland * 1.8
+        height = height * smoothstep(inland / (500 + reach * 0.9)) + max(min(inland * 0.1, 0.0), SEA_LEVEL)
     return height
 
 
@@ -81,7 +86,7 @@ def _trace(land: Land, shot: Shot, noise: Array, depth: Array, cover: Array) -> 
                 depth[free, column] = 1 / ((1 - share) / last_depth + share / distance)
                 free -= 1
             skyline, last_row, last_depth = min(skyline, row), row, distance
-            ahead *= 1.06 if ahead < 60 else 1.025 if ahead < land.foot else 1.011
+            ahead *= 1.06 if ahead < 60 else 1.025 if ahead < land.foot else 1.006 if land.mesas else 1.01
         if 0 <= free < FRAME_HEIGHT - 1:
             depth[free, column] = depth[free + 1, column]
             cover[free, column], cover[free + 1, column] = clamp(free + 1 - skyline), clamp(free + 2 - skyline)
@@ -98,11 +103,11 @@ def _upright(noise: Array, x: float, y: float, around: float, outwards: float) -
 def _soil(land: Land, noise: Array, point: Vector, upward: float, snow: float) -> Colour:
     x, y, z = point
     u, v, reach = x * land.cos + y * land.sin, y * land.cos - x * land.sin, math.sqrt(x * x + y * y)
-    tufts = _upright(noise, x, y, 240.0, 800.0)
+    tufts = _upright(noise, x, y, 330.0, 1300.0)
     near = 1.0 / (1.0 + reach / 45)
     patches = sample(noise, VAPOUR, u * 2.2 + land.east, v * 2.2) * near
     broad = sample(noise, VAPOUR, u / 9 + land.north, v / 9 + z / 6)
-    colour = blend(land.grass, land.earth, clamp(0.35 + 0.2 * broad + 0.36 * patches + 0.12 * tufts * near))
+    colour = blend(land.grass, land.earth, clamp(0.35 + 0.2 * broad + 0.36 * patches + 0.06 * tufts * near))
     if land.fields:
         strip = math.floor(u / land.fields + 0.2)
         crop = scatter(strip + int(land.east), math.floor(v / land.fields / 1.7 + strip * 0.37 + 0.1))
@@ -110,21 +115,25 @@ def _soil(land: Land, noise: Array, point: Vector, upward: float, snow: float) -
         colour = times(colour, 1.0 + (abs(v * 1.1 % 1.0 - 0.5) - 0.25) * near * near * 1.3)
     if reach > land.foot * 0.6:
         fine = sample(noise, GRAIN, u / 9, v / 9 + z / 5)
-        woods = land.woods * smoothstep(broad + 0.3 * fine + 1.2 - z / 260) * clamp(reach / land.foot * 2.5 - 1.5)
-        strata = 1.0 + 0.1 * fine + 0.2 * land.mesas * sample(noise, GRAIN, z * 0.3, u / 300)
+        woods = (
+            land.woods * smoothstep(0.4 * broad + 0.25 * fine + 1.5 - z / 300) * clamp(reach / land.foot * 2.5 - 1.5)
+        )
+        strata = 1.0 + 0.13 * fine - 0.1 * broad + 0.2 * land.mesas * sample(noise, GRAIN, z * 0.3, u / 300)
         steep = clamp((0.87 - upward + 0.025 * fine) * 7 + max(z - 600, 0.0) / 500)
         colour = blend(colour, times(land.rock, strata), steep)
-        lying = max(snow, clamp((z - land.snowline + 90 * broad) / 60)) * clamp((upward - 0.68 + 0.05 * fine) * 9)
+        lying = max(snow, clamp((z - land.snowline + 90 * broad) / 60)) * clamp((upward - 0.56 + 0.05 * fine) * 7)
         return blend(blend(colour, _SNOW, lying), times((0.018, 0.034, 0.02), 1 + 0.2 * fine + 3 * snow), woods)
     off_road = abs(v - land.road_offset) - land.road / 2
     paved = clamp(0.5 - (off_road + 0.1 * tufts) / (0.1 + reach * 0.01)) if land.road else 0.0
     colour = blend(
-        times(colour, 1.0 + 0.2 * tufts * near), times(land.paving, 1 + 0.12 * patches + 0.03 * tufts), paved
+        times(colour, 1.0 + 0.13 * tufts * near), times(land.paving, 1 + 0.12 * patches + 0.03 * tufts), paved
     )
+    if land.road > 5 and abs(v - land.road_offset) < 0.08 and u % 9 < 3:
+        colour = blend(colour, (0.5, 0.5, 0.48), near)
     if land.shore and z < -0.02:
         colour = blend(colour, times((0.4, 0.33, 0.23), 1.1 + z * 0.2 + 0.06 * tufts), clamp(-z * 4 + 0.5 * patches))
-    lying = snow * clamp(2.1 - (0.6 * tufts * near + patches)) * (1 - 0.55 * paved)
-    return blend(colour, times(_SNOW, 1.0 + 0.05 * patches), lying)
+    lying = snow * clamp(1.5 - 0.2 * tufts * near - 0.4 * patches) * (1 - 0.55 * paved)
+    return blend(blend(colour, (0.12, 0.1, 0.08), 0.7 * snow), times(_SNOW, 0.92 + 0.06 * patches), lying)
 
 
 @inlined
@@ -149,14 +158,14 @@ def _shade(land: Land, shot: Shot, noise: Array, depth: Array, cover: Array, ima
             way = ray(shot, column + 0.5, row + 0.5)
             x, y, air = way[0] * distance, way[1] * distance, airlight(shot, way)
             z, step, normal = _height(land, noise, x, y), 0.3 + distance * 0.003, (0.0, 0.0, 1.0)
-            if z <= SEA_LEVEL + 1e-3:
+            if z <= SEA_LEVEL + 1e-3 and way[2] < 0:
                 colour = _water(shot, noise, x, y, way, air)
             else:
                 if distance > 25:
                     east, north = _height(land, noise, x + step, y), _height(land, noise, x, y + step)
                     normal = normalised(z - east, z - north, step)
                 soil = _soil(land, noise, (x, y, z), normal[2], shot.snow)
-                if land.shore and z < SEA_LEVEL + 0.22:
+                if z < SEA_LEVEL + 0.22 and way[2] < 0:
                     soil = blend(soil, _SNOW, clamp(0.4 + 0.4 * sample(noise, GRAIN, x * 3, y * 3)))  # surf
                 unclouded = 0.35 + 0.65 * clamp(1.3 + sample(noise, ROLLING, x / 12, y / 12) + 300 / distance)
                 colour = lit(shot, soil, dot(normal, shot.sun_direction) * unclouded, normal[2], normal[2])

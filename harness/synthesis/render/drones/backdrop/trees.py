@@ -43,18 +43,18 @@ def _crown(draws: Draws, radius: float, bottom: float, boughs: int, size: float)
     offsets = draws.bells(LEAVES, 3)
     points = sprays[spray] + offsets * size * (0.24, 0.24, 0.16)
     inside = (points - middle) / extent
-    normals = unit(0.8 * inside + 0.7 * outward[spray] + 0.25 * offsets)
+    normals = unit(0.9 * inside + 0.6 * outward[spray] + 0.12 * offsets)
     openness = np.clip(np.linalg.norm(inside, axis=1) * 0.75 + 0.22 * inside[:, 2] + 0.2 * outward[spray, 2], 0.12, 1)
-    tints = 1 + 0.13 * draws.bells(len(sprays))[spray]
+    tints = 1 + 0.09 * draws.bells(len(sprays))[spray]
     forks = centres * (0, 0, 0.45) + (0, 0, bottom * 0.55)
     limbs = np.concatenate([_trunk(bottom + half, 0.034), _limbs(forks, centres, 0.012, 0.005)])
     return np.column_stack([points, normals, openness, tints]), limbs
 
 
 def _spruce(draws: Draws) -> tuple[Array, Array]:
-    count, radius = 150, draws.uniform(0.15, 0.23)
-    fall = draws.uniforms(count) ** 0.68
-    lengths = (0.008 + radius * fall) * draws.uniforms(count, 0.6, 1.15)
+    count, radius = 260, draws.uniform(0.17, 0.25)
+    fall = draws.uniforms(count) ** 0.78
+    lengths = (0.004 + radius * fall) * draws.uniforms(count, 0.6, 1.15)
     outward = unit(draws.bells(count, 3) * (1, 1, 0))
     branch, along = np.arange(LEAVES) % count, draws.uniforms(LEAVES) ** 0.6
     reach = lengths[branch] * along
