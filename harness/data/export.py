@@ -6,9 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from harness.data.drones import Drones
 from harness.data.files import write_whole
 from harness.data.formats import coco, sheet, yolo
-from harness.data.payloads import BIRD, DRONE, caption_for
+from harness.data.payloads import caption_for
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
 
@@ -60,13 +61,10 @@ def _written(splits: Mapping[str, Dataset], kind: str, out: Path) -> Iterator[st
 
 
 def _captions(data: Dataset) -> list[dict[str, object]]:
-    """A rendered frame has one drone at most, so its payload is that drone's."""
-    labels = data.labels.take(~data.labels.ignored)
-    names = [data.classes[category] for category in labels.category]
-    rows = list(zip(labels.image.tolist(), names, labels.boxes.tolist(), strict=True))
-    kinds = {image: name for image, name, _ in rows if name not in (DRONE, BIRD)}
+    drones = Drones.of(data)
+    rows = zip(drones.image.tolist(), drones.boxes.tolist(), drones.kind_names(), drones.ignored, strict=True)
     return [
-        {"file_name": data.images.files[image], "box": box, "caption": caption_for(kinds.get(image))}
-        for image, name, box in rows
-        if name == DRONE
+        {"file_name": data.images.files[image], "box": box, "caption": caption_for(kind)}
+        for image, box, kind, ignored in rows
+        if not ignored
     ]

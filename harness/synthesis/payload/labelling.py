@@ -12,7 +12,7 @@ from harness.synthesis.render.drones.taxonomy import FRAME_HEIGHT, FRAME_WIDTH, 
 RULES = Rules(protocol="box", crossing=(), objects=("species", "shape", "mount"))
 
 _NO_DRONE = "none"
-_PAYLOAD_PIXELS = {"tiny": 31, "small": 127, "medium": 511, "large": math.inf}
+_PAYLOAD_PIXELS = {"tiny": 24, "small": 149, "medium": 999, "large": math.inf}
 """Each bin with the most pixels of the payload that show in it."""
 _IDS = {name: key for key, name in enumerate(CLASSES, 1)}
 
