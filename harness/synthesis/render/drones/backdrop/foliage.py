@@ -12,7 +12,7 @@ from .shot import EYE_HEIGHT, FOCAL, Shot, airlight, lit, project, shot_kernel, 
 from .trees import BARE, BUSH, LEAVES, SPRUCE, VARIANTS, grove
 
 _LEAF_SIZES = (0.72, 0.46, 0.55, 0.4, 1.3, 0.0)  # by kind: the radius of a leaf that stood for them all
-_BARK = (0.07, 0.058, 0.048)
+_BARK = (0.1, 0.082, 0.068)
 
 
 def visible_trees(shot: Shot, trees: Array) -> Array:

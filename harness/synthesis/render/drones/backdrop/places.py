@@ -33,7 +33,7 @@ class _Planner:
         self.autumn = place.uniform(0.3, 0.8) if place.chance(0.2) else 0.02
         self.conifers, self.centre = place.choice((0.1, 0.5, 0.95)), place.angle()
         self.closeness = place.uniform(0.95, 1.55) * (0.85 if air.weather == "fog" else 1.0)
-        self.windy = place.chance(0.6)
+        self.windy, self.leafless = place.chance(0.6), place.chance(0.15) or air.weather == "snow"
 
     @property
     def draws(self) -> Draws:
@@ -73,7 +73,7 @@ class _Planner:
                 colour = mixed((0.1, 0.115, 0.055), (0.22, 0.17, 0.1), draws.uniform())
             elif kind in (SPRUCE, PINE):
                 colour = mixed((0.028, 0.055, 0.033), (0.06, 0.085, 0.033), draws.uniform())
-            elif self.air.weather == "snow":
+            elif self.leafless:
                 kind, colour = BUSH if kind == BUSH else BARE, (0.08, 0.07, 0.05)
             elif draws.chance(self.autumn):
                 colour = scaled(draws.choice(_AUTUMN), draws.uniform(0.7, 1.1))

@@ -39,7 +39,7 @@ class Clouds(NamedTuple):
 
 def _clouds_of(air: Atmosphere, time: float) -> Clouds:
     draws, clear = Draws("clouds", air.seed), air.weather == "clear"
-    heaped = air.weather in _LEVELS and draws.chance(0.82)
+    heaped = air.weather in _LEVELS and draws.chance(0.72)
     return Clouds(
         east=draws.uniform(0, 200) + draws.around(0.012) * time,
         north=draws.uniform(0, 200) + draws.around(0.012) * time,
@@ -50,7 +50,7 @@ def _clouds_of(air: Atmosphere, time: float) -> Clouds:
         opacity=draws.uniform(14, 42) if clear else draws.uniform(1.5, 5),
         reach=9 + air.visibility / 3500 if clear else 4 + air.visibility / 1500,
         deck=0.0 if clear else draws.uniform(*_DECK_CONTRAST[air.weather]),
-        cirrus=max(draws.uniform(-0.3, 0.7), 0.0) if heaped else draws.uniform(0.1, 0.9),
+        cirrus=max(draws.uniform(-0.3, 0.7 if heaped else 0.9), 0.0),
         stretch=draws.uniform(0.2, 0.7),
         mackerel=draws.uniform(0.2, 0.45) if draws.chance(0.25) else 0.06,
     )
