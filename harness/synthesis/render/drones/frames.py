@@ -64,5 +64,5 @@ def _sensor(seed: int, exposure: float) -> Sensor:
         contrast=draws.uniform(0.98, 1.08),
         saturation=draws.uniform(0.9, 1.1),
         sharpening=draws.uniform(0.12, 0.35),
-        quality=75,
+        quality=77,
     )

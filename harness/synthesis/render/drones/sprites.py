@@ -28,6 +28,7 @@ _NO_GROUND = Ground(Rect(), 1.0, np.zeros((2, 2, 6), np.float32))
 _SMEARS = {"none": 0.0, "light": 0.24, "strong": 0.52}  # pixels, for each pixel of width to the power below
 _SMEAR_GROWTH = 0.6
 _THICKEST_HAZE = 0.28  # so that a labelled thing can always be seen
+_SPECK_WIDTH = 7.0  # pixels
 _BLADE_GREYS = (0.025, 0.025, 0.04, 0.09, 0.3)
 
 
@@ -105,7 +106,7 @@ def _lit(figure: Figure, meshes: list[Mesh], air: Atmosphere) -> Array:
 
 
 def _finished(samples: Array, figure: Figure, width: float, metres_wide: float, air: Atmosphere, blur: str) -> Sprite:
-    pixels = shrink(samples, figure.samples)
+    pixels = _emboldened(shrink(samples, figure.samples), width)
     haze = _THICKEST_HAZE * (1 - math.exp(-3 * figure.distance * metres_wide / air.visibility / _THICKEST_HAZE))
     pixels[..., :3] += (pixels[..., 3:] * np.array(air.haze_colour, np.float32) - pixels[..., :3]) * haze
     length = _SMEARS[blur] * width**_SMEAR_GROWTH
@@ -114,6 +115,15 @@ def _finished(samples: Array, figure: Figure, width: float, metres_wide: float, 
     for (down, right), weight in _streak(figure.motion, length).items():
         smeared[reach + down :, reach + right :][: pixels.shape[0], : pixels.shape[1]] += pixels * np.float32(weight)
     return Sprite(figure.window.left - reach, figure.window.top - reach, smeared)
+
+
+def _emboldened(pixels: Array, width: float) -> Array:
+    """A speck covers little of any pixel and JPEG would erase it, so it is drawn denser and darker."""
+    smallness = min(_SPECK_WIDTH / width, 1.0) ** 1.5
+    cover = np.clip(pixels[..., 3:], 1e-4, 1.0)
+    bold: Array = pixels * ((1 - (1 - cover) ** (1 + 1.8 * smallness)) / cover)
+    bold[..., :3] *= 1 - 0.6 * smallness
+    return bold
 
 
 def _streak(motion: tuple[float, float], length: float) -> dict[tuple[int, int], float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..engine.draws import Draws
 from ..engine.mesh import Mesh, transformed
 from .figures import Figure, grown, holds, overlaps
-from .flights import LEAST_PITCH, MOST_PITCH, Aim, Course, direction, seconds_at
+from .flights import FOCAL_LENGTH, LEAST_PITCH, MOST_PITCH, Aim, Course, direction, seconds_at
 from .loads import Aircraft, aircraft_of
 from .models.birds import bird_mesh
 from .models.solids import rotation
@@ -77,6 +77,11 @@ def _log_uniform(low: float, high: float, draws: Draws) -> float:
     return math.exp(draws.uniform(math.log(low), math.log(high)))
 
 
+def _least_elevation(width: float) -> float:
+    """In radians. A near thing must clear the ground with its load, and a speck would be lost deep in the skyline."""
+    return max(width / FOCAL_LENGTH, 0.2 - width / 250)
+
+
 def _drone(moment: Moment, aircraft: Aircraft, narrowest: int, too_wide: int) -> StagedDrone:
     """Poses are redrawn until the frame is usable. The drone comes nearer only if its payload stays too small."""
     course, draws = Course.of(moment.flight.seed), Draws("pose", moment.flight.seed, moment.index, narrowest)
@@ -97,8 +102,7 @@ def _drone(moment: Moment, aircraft: Aircraft, narrowest: int, too_wide: int) ->
 
 
 def _attempt(aircraft: Aircraft, course: Course, seconds: float, width: float, draws: Draws) -> StagedDrone | None:
-    # The load must clear the ground, and a speck of a drone would be lost deep in the skyline.
-    pose = course.pose(seconds, max(width / 1100, 0.1 - width / 600), draws)
+    pose = course.pose(seconds, _least_elevation(width), draws)
     aim = Aim.towards(pose.bearing, pose.elevation, draws)
     body, discs = (transformed(mesh, pose.attitude, _ORIGIN) for mesh in (aircraft.airframe.mesh, aircraft.discs))
     fittings, payload = aircraft.load.rigged(aircraft.airframe.belly, pose, draws)
@@ -128,7 +132,8 @@ def _birds(aim: Aim, chance: float, taken: list[Box], draws: Draws) -> list[Stag
         attitude = rotation(track + draws.around(0.3), draws.around(0.25), draws.around(0.5))
         mesh = transformed(bird_mesh(species, draws), attitude, _ORIGIN)
         for _ in range(12):
-            elevation = draws.uniform(max(0.08, math.radians(aim.pitch) - 0.3), math.radians(aim.pitch) + 0.3)
+            pitch = math.radians(aim.pitch)
+            elevation = draws.uniform(max(_least_elevation(width), pitch - 0.3), pitch + 0.3)
             sight = direction(math.radians(aim.heading) + draws.around(0.55), elevation)
             figure = Figure.placed(aim, sight, attitude[:, 0], width * draws.uniform(0.8, 1.2), mesh, [])
             if figure is None or overlaps(figure.window, taken):
