@@ -39,7 +39,7 @@ _THINGS = _words("object item thing something anything device equipment")
 _ELSEWHERE = _words("over above near past toward towards at from behind beside next front facing by bounding")
 _CONTENTS = _words("containing contains filled full inside")
 _FILLERS = _words(
-    "a an the any some its his her their visible at all in this that it is are right now either whatsoever"
+    "a an the any some its his her their visible at all in this that it is are right now either whatsoever image picture photo"
 )
 _SPELLINGS = {
     ("jerry", "can"): "jerrycan",
@@ -49,6 +49,11 @@ _SPELLINGS = {
     ("life", "preserver"): "lifering",
     ("ak", "47"): "ak47",
     ("pay", "load"): "payload",
+}
+_SINGULAR = {
+    word + ending: word
+    for word in (*KIND_OF_WORD, *PAYLOAD_WORDS, *_THINGS, *DRONE_WORDS, "can", "ring")
+    for ending in ("s", "es")
 }
 _SENTENCE = re.compile(r"[^.!?;\n]+[.!?;\n]*")
 _TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?|[,():\u2013\u2014]|(?<=\s)-(?=\s)")
@@ -129,23 +134,11 @@ def _tokens(text: str, start: int, end: int) -> list[_Token]:
         word = found[0].casefold().replace("\u2019", "'")
         if word.endswith("n't") or word in ("isnt", "doesnt", "dont", "cant", "cannot"):
             tokens += [_Token("is", found.span()), _Token("not", found.span())]
-        elif tokens and (joined := _SPELLINGS.get((tokens[-1].text, _singular(word)))):
+        elif tokens and (joined := _SPELLINGS.get((tokens[-1].text, _SINGULAR.get(word, word)))):
             tokens[-1] = _Token(joined, (tokens[-1].span[0], found.end()))
         elif not (word == "armed" and text[found.start() - 1 : found.start()] == "-"):  # as in six-armed
-            tokens.append(_Token(_singular(word.removesuffix("'s")), found.span()))
+            tokens.append(_Token(_SINGULAR.get(word, word.removesuffix("'s")), found.span()))
     return tokens
-
-
-def _singular(word: str) -> str:
-    known = (KIND_OF_WORD, PAYLOAD_WORDS, _THINGS, DRONE_WORDS, ("can", "ring"))
-    return next(
-        (
-            stem
-            for stem in (word[:-1], word[:-2])
-            if word in (f"{stem}s", f"{stem}es") and any(stem in words for words in known)
-        ),
-        word,
-    )
 
 
 def _in_list(tokens: list[_Token], at: int) -> bool:
@@ -158,47 +151,57 @@ def _in_list(tokens: list[_Token], at: int) -> bool:
 
 
 def _mentions(clause: list[_Token]) -> Iterator[_Mention]:
-    words = [token.text for token in clause]
-    fastened = any(word in _FASTENED or word in _CARRYING for word in words)
+    """Walks a clause, minding whether it is denying, and whether it has moved on to scenery or to contents."""
+    words = ["", *(token.text for token in clause), ""]
+    fastened = not (_FASTENED | _CARRYING).isdisjoint(words)
     denied = elsewhere = named = False
     verb: int | None = None
     for at, (word, span) in enumerate(clause):
-        before, after = words[at - 1] if at else "", words[at + 1 : at + 9]
-        following = after[0] if after else ""
+        before, following = words[at], words[at + 2]
         if word in _DENIALS or (word, following) == ("free", "of"):
-            denied = not (word == "not" and following in ("only", "empty", "unloaded"))
-            says_nothing = word == "nothing" and fastened and following != "else"
-            if says_nothing or (word == "no" and following in DRONE_WORDS):
+            denied, elsewhere = (word, following) != ("not", "only"), False
+            if (word == "nothing" and fastened and following != "else") or (word == "no" and following in DRONE_WORDS):
                 named = True
                 yield _Mention(None, True, span)
         elif word in _CARRYING and following not in _IDIOMS:
             # A denial that has found its noun is spent: "a drone without a gun carrying a box".
             denied, elsewhere, named, verb = denied and not named, False, False, at
-        elif word in ("with", "has") and not denied:
+        elif word in DRONE_WORDS or word in ("with", "has"):
             elsewhere = False
         elif word in _ELSEWHERE or (named and word in _CONTENTS) or (word == "of" and before in KIND_OF_WORD):
             elsewhere = True
-        elif word in DRONE_WORDS:
-            elsewhere = False
-        elif word in ("unloaded", "unladen") or (word == "empty" and following in ("", "handed", *DRONE_WORDS)):
-            if word != "empty" or "sky" not in words:
-                yield _Mention(None, before != "not", span)
-        elif not elsewhere and following not in DRONE_WORDS | {"capacity", "angle", "view"} - (
-            {*DRONE_WORDS} if word in ("loaded", "armed") else set()
-        ):
-            is_general = word in PAYLOAD_WORDS or word in ("loaded", "laden") or (word in _THINGS and fastened)
-            kind = GUN if word == "armed" else KIND_OF_WORD.get(word)
-            is_denied = denied or bool(_DENIED_AFTER.match(" ".join(after)))
-            if is_general and before in ("other", "another") and not is_denied:
-                kind, span = "other", clause[at - 1].span
-            # In "camera bag" and "box payload", one of the two words is the thing.
-            if (kind and following not in KIND_OF_WORD) or (is_general and before not in KIND_OF_WORD):
-                named = True
-                if not (is_general and not is_denied and "flying" in (before, following) and word in _THINGS):
-                    yield _Mention(kind, is_denied, span)
+        elif word in ("unloaded", "unladen") or (word == "empty" and _is_of_the_drone(following, words)):
+            yield _Mention(None, before != "not", span)
+        elif not elsewhere and _names_a_payload(before, word, following, fastened):
+            named = True
+            is_denied = denied or bool(_DENIED_AFTER.match(" ".join(words[at + 2 : at + 10]).strip()))
+            if word not in KIND_OF_WORD and before in ("other", "another") and not is_denied:
+                yield _Mention("other", False, clause[at - 1].span)
+            else:
+                yield _Mention(GUN if word == "armed" else KIND_OF_WORD.get(word), is_denied, span)
     if verb is not None and not named:
-        carried = [token for token in clause[verb + 1 :] if token.text not in _FILLERS]
-        if denied and not any(token.text not in ("image", "picture", "photo") for token in carried):
-            yield _Mention(None, True, clause[verb].span)
-        elif carried and not denied and words[verb] != "carried":
-            yield _Mention(None, False, carried[0].span)
+        yield from _unknown_burden(clause[verb], clause[verb + 1 :], denied)
+
+
+def _is_of_the_drone(following: str, words: list[str]) -> bool:
+    return (following in ("", "handed") or following in DRONE_WORDS) and "sky" not in words
+
+
+def _names_a_payload(before: str, word: str, following: str, fastened: bool) -> bool:
+    if word in ("armed", "loaded", "laden"):
+        return True
+    if following in DRONE_WORDS or following in ("capacity", "angle", "view"):  # as in "cargo drone"
+        return False
+    if word in KIND_OF_WORD:
+        return following not in KIND_OF_WORD  # a camera bag is a bag
+    is_a_thing = word in _THINGS and fastened and "flying" not in (before, following)
+    return (word in PAYLOAD_WORDS or is_a_thing) and before not in KIND_OF_WORD
+
+
+def _unknown_burden(verb: _Token, rest: list[_Token], denied: bool) -> Iterator[_Mention]:
+    """To carry a pizza is to be loaded, but not to carry one says nothing of other payloads."""
+    carried = [token for token in rest if token.text not in _FILLERS]
+    if denied and not carried:
+        yield _Mention(None, True, verb.span)
+    elif carried and not denied and verb.text != "carried":
+        yield _Mention(None, False, carried[0].span)

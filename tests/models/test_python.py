@@ -7,6 +7,7 @@ import pytest
 from harness.errors import InputError
 from harness.models.detector import Request
 from harness.models.python_model import PythonDetector
+from harness.models.user_code import UserCode
 from tests.models.support import BLUE, detect, load, picture
 
 IMAGE = picture(40, 30)
@@ -22,7 +23,7 @@ def replying(reply, data_classes=("vehicle",), **attributes):
         return reply
 
     vars(model).update(attributes)
-    return PythonDetector(model, Request("model", data_classes=data_classes))
+    return PythonDetector(UserCode(model, request := Request("model", data_classes=data_classes)), request)
 
 
 def from_source(source, name="detect", **options):

@@ -12,7 +12,7 @@ import harness
 from harness.data.load import load_dataset
 from harness.errors import InputError
 from harness.models.detector import Found, ModelInfo
-from harness.runs import inference
+from harness.runs import decoding, inference
 from harness.runs.folder import RunFolder
 from tests.models.support import fixed_onnx, picture, red_onnx, write_data
 from tests.runs.support import boxes_in, evaluate, find_red, one_car_each, predictions
@@ -54,7 +54,7 @@ def test_mixed_sizes_give_the_same_predictions_at_batch_1_and_8(tile):
 
 
 def test_later_images_are_decoded_while_the_model_runs_but_not_all_of_them(monkeypatch):
-    data, decode = load_dataset(one_car_each(12)), inference.decode_image
+    data, decode = load_dataset(one_car_each(12)), decoding.decode_image
     model_runs, decoded_meanwhile, started, seen = threading.Event(), threading.Event(), [], []
 
     def watched(content, path):
@@ -68,7 +68,7 @@ def test_later_images_are_decoded_while_the_model_runs_but_not_all_of_them(monke
         seen.append((decoded_meanwhile.wait(20), len(started)))
         return nothing(images)
 
-    monkeypatch.setattr(inference, "decode_image", watched)
+    monkeypatch.setattr(decoding, "decode_image", watched)
     answers(detect, data)
     assert seen[0][0]
     assert seen[0][1] <= 6

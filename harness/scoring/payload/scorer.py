@@ -23,7 +23,7 @@ from harness.scoring.payload.closed_set import claims_of_boxes
 from harness.scoring.payload.metrics import Measure, Tallies, gun_frames
 from harness.scoring.payload.result import METRICS, Confusion, PayloadResult, PayloadSlice
 from harness.scoring.protocols import rank
-from harness.scoring.statistics import Interval, ap_interval, defined, percentile_interval, wilson_interval
+from harness.scoring.statistics import Interval, ap_interval, defined, wilson_interval
 from harness.scoring.verdicts import Standing, verdicts
 
 _STAGE_ONE = {"drone_ap50": MEANINGS.index(DRONE), "bird_ap50": MEANINGS.index(BIRD)}
@@ -146,8 +146,10 @@ def _slice(
             return None
         if name in _STAGE_ONE:
             return ap_interval(*measure, groups)
-        if name == "gun_tpr_minus_fpr":  # a difference, which is no share of trials
-            return percentile_interval(measure.estimate.resampled) if armed_groups > 1 else None
+        if name == "gun_tpr_minus_fpr":  # twice the balanced accuracy, which is a share of trials, less one
+            accuracy = Estimate((measure.estimate.value + 1) / 2, (measure.estimate.resampled + 1) / 2)
+            ends = wilson_interval(accuracy, measure.trials, armed_groups)
+            return ends and (2 * ends[0] - 1, 2 * ends[1] - 1)
         return wilson_interval(*measure, armed_groups if "gun" in name else loaded_groups or groups)
 
     scores = {name: defined(measure.estimate.value) for name, measure in measures.items()}
