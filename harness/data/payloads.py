@@ -10,12 +10,12 @@ CLASSES = (DRONE, BIRD, *KINDS)
 
 SYNONYMS = {
     "bag": "bag sack backpack rucksack knapsack duffel duffle handbag pouch satchel tote purse sandbag holdall",
-    "box": "box package parcel carton crate case suitcase briefcase container cooler packet toolbox",
+    "box": "box package parcel carton crate case suitcase briefcase container cooler packet toolbox bin",
     "camera": "camera gimbal camcorder dslr gopro lens cam webcam",
     GUN: "gun rifle pistol firearm weapon handgun shotgun carbine revolver machinegun ak47",
     "tank": "tank canister cylinder jerrycan barrel drum sprayer reservoir bottle jug keg",
     "other": "loudspeaker speaker megaphone searchlight spotlight floodlight lifebuoy buoy lifering coil banner "
-    "bucket basket sensor lidar radar tyre tire",
+    "bucket basket sensor lidar radar tyre tire cone pipe",
 }
 """Everyday words for each kind, in the singular. Scores depend on them: see `captions.PARSER_VERSION`."""
 KIND_OF_WORD = {word: kind for kind, words in SYNONYMS.items() for word in words.split()}

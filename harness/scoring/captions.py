@@ -39,7 +39,8 @@ _THINGS = _words("object item thing something anything device equipment")
 _ELSEWHERE = _words("over above near past toward towards at from behind beside next front facing by bounding")
 _CONTENTS = _words("containing contains filled full inside")
 _FILLERS = _words(
-    "a an the any some its his her their visible at all in this that it is are right now either whatsoever image picture photo"
+    "a an the any some its his her their visible at all in this that it is are right now either whatsoever "
+    "image picture photo"
 )
 _SPELLINGS = {
     ("jerry", "can"): "jerrycan",
