@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.data.records import Floats, Pixels
 
-ALPHA, BETA = 0.25, 1.0
+ALPHA, BETA = 0.2, 0.75
 _LEAST_SIZE = 12
 
 Window = tuple[int, int, int, int]
