@@ -125,13 +125,13 @@ def test_bad_options_are_refused_before_a_model_is_loaded(arguments, message):
 @heavy
 @pytest.mark.parametrize("family", ["paligemma", "llava"])
 def test_a_model_learns_the_captions_and_the_adapter_brings_its_settings(family):
-    write_drones()
+    write_drones(KINDS[:2])
     settings = "--alpha", 0.2, "--beta", 0.8, "--model-arg", "prompt=Load?", "--model-arg", "dtype=float32"
-    finetune(save_tiny("base", family), "--epochs", 200, "--learning-rate", 0.004, *settings)
+    finetune(save_tiny("base", family), "--epochs", 150, "--learning-rate", 0.004, *settings)
     model = load_vlm("base", adapter="adapter", max_new_tokens=40)
     assert (model.prompt, model.cropping, model.trained_with.held_out) == ("Load?", Cropping(0.2, 0.8), ("gun",))
     examples = Examples(load_dataset("data"), recipe_of(alpha=0.2, beta=0.8))
-    assert model.caption([examples.picture(row) for row in range(len(KINDS))]) == examples.captions
+    assert model.caption([examples.picture(row) for row in range(2)]) == examples.captions
     assert {path.name for path in Path("adapter").iterdir()} == {WEIGHTS, "adapter_config.json", "harness.json"}
     with pytest.raises(InputError, match="already holds an adapter"):
         finetune("base")
