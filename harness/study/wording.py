@@ -1,0 +1,59 @@
+"""The words and numbers that the terminal and the page share."""
+
+from harness.errors import counted, listing
+from harness.scoring.statistics import Interval
+from harness.study.result import Arm, Contrast, StudyResult, slice_name
+from harness.study.supplements import BASE, CONTINUED
+
+ADVICE = {"collect": "collect training data", "label": "label more test data", "nothing": "nothing"}
+_ARM_NAMES = {BASE: "base model", CONTINUED: "no new data"}
+
+
+def arm_name(arm: str) -> str:
+    return _ARM_NAMES.get(arm, arm)
+
+
+def contrast_name(contrast: Contrast) -> str:
+    return f"{arm_name(contrast.arm)} − {arm_name(contrast.against)}"
+
+
+def points(delta: float | None) -> str:
+    """Gains are often under a point, so they get two decimals."""
+    return "–" if delta is None else f"{round(100 * delta, 2) + 0:+.2f}".replace("-", "−")
+
+
+def points_span(interval: Interval | None) -> str:
+    return "" if interval is None else " to ".join(map(points, interval))
+
+
+def sizes(result: StudyResult) -> str:
+    counts = {"image": result.images, "group": result.groups, "label": result.labels, "seed": len(result.seeds)}
+    return " · ".join([*(counted(count, noun) for noun, count in counts.items()), f"{result.protocol} protocol"])
+
+
+def boxes(arm: Arm) -> str:
+    """The least and the most over the seeds."""
+    known = sorted(count for count in arm.boxes if count is not None)
+    return "–".join(dict.fromkeys(f"{count:,}" for count in known[:1] + known[-1:])) if arm.images else ""
+
+
+def finding(result: StudyResult) -> str:
+    headline = result.contrasts[0]
+    verdicts = {1: "is better", -1: "is worse", 0: "cannot be told apart"}
+    clauses = [
+        f"{place} it {verdicts[gain.sign] if gain.interval else 'differs'} "
+        f"({', '.join(filter(None, [points(gain.delta), points_span(gain.interval)]))})"
+        for place, gain in (("overall", headline.overall), ("on the targets", headline.on_targets))
+        if gain.delta is not None
+    ]
+    seeds = " with one seed" if len(result.seeds) == 1 else ""
+    return f"Targeted against {arm_name(headline.against)}{seeds}: {'; '.join(clauses) or 'there are no labels'}."
+
+
+def losses(contrast: Contrast) -> str:
+    if not contrast.worse:
+        return "none"
+    return listing(
+        f"{slice_name(gain.where)} {points(gain.delta)}{' (beyond doubt)' if gain.sign < 0 else ''}"
+        for gain in sorted(contrast.worse, key=lambda gain: gain.sign)
+    )
