@@ -31,10 +31,11 @@ _CARRYING = _words(
     "delivers towing"
 )
 _IDIOMS = _words("out off on up its steady still position altitude formation capacity")
-_FASTENED = _words(
-    "with has have hanging hangs hung suspended attached mounted slung dangling dangles tethered strapped "
-    "below beneath under underneath underslung"
-)
+_HAVING = _words("with has have")
+_HANGING = _words("hanging hangs hung suspended slung dangling dangles strapped underslung")
+_BELOW = _words("below beneath under underneath")
+_FASTENED = _HANGING | _BELOW | _CARRYING | _words("attached mounted tethered")
+_RIGGING = _words("rope cable line string wire tether hook cord leg legs gear skid skids cloud clouds fog mist")
 _THINGS = _words("object item thing something anything device equipment")
 _ELSEWHERE = _words("over above near past toward towards at from behind beside next front facing by bounding")
 _CONTENTS = _words("containing contains filled full inside")
@@ -62,7 +63,7 @@ _BARE_ANSWER = re.compile(
     r"\W*(?:(?:answer|assistant)\W+)?(yes|no|nope|none|nothing)\s*(?:[,.!;:*\"'\n]|$)", re.IGNORECASE
 )
 _NO_STATEMENT = re.compile(
-    r"\b(whether|unclear|uncertain|unsure|if|capable of|able to carry|(can|could) (carry|hold|lift)"
+    r"\b(whether|unclear|uncertain|unsure|if|capable of|for carrying|able to carry|(can|could) (carry|hold|lift)"
     r"|(designed|used|built|meant|intended) (to|for)|typically|usually|often"
     r"|(not|n't|cannot|unable to|impossible to|hard to|difficult to) (be |possible to )?"
     r"(sure|clear|certain|know|tell|say|determined?|identify|make out|specif(y|ied)|answer|help|assist))\b"
@@ -154,7 +155,7 @@ def _in_list(tokens: list[_Token], at: int) -> bool:
 def _mentions(clause: list[_Token]) -> Iterator[_Mention]:
     """Walks a clause, minding whether it is denying, and whether it has moved on to scenery or to contents."""
     words = ["", *(token.text for token in clause), ""]
-    fastened = not (_FASTENED | _CARRYING).isdisjoint(words)
+    fastened = not _FASTENED.isdisjoint(words)
     denied = elsewhere = named = False
     verb: int | None = None
     for at, (word, span) in enumerate(clause):
@@ -167,8 +168,8 @@ def _mentions(clause: list[_Token]) -> Iterator[_Mention]:
         elif word in _CARRYING and following not in _IDIOMS:
             # A denial that has found its noun is spent: "a drone without a gun carrying a box".
             denied, elsewhere, named, verb = denied and not named, False, False, at
-        elif word in DRONE_WORDS or word in ("with", "has"):
-            elsewhere = False
+        elif word in DRONE_WORDS or word in _HAVING:
+            elsewhere, fastened = False, fastened or word in _HAVING
         elif word in _ELSEWHERE or (named and word in _CONTENTS) or (word == "of" and before in KIND_OF_WORD):
             elsewhere = True
         elif word in ("unloaded", "unladen") or (word == "empty" and _is_of_the_drone(following, words)):
@@ -182,6 +183,8 @@ def _mentions(clause: list[_Token]) -> Iterator[_Mention]:
                 yield _Mention(GUN if word == "armed" else KIND_OF_WORD.get(word), is_denied, span)
     if verb is not None and not named:
         yield from _unknown_burden(clause[verb], clause[verb + 1 :], denied)
+    elif not (named or denied):
+        yield from _unknown_hanger(clause)
 
 
 def _is_of_the_drone(following: str, words: list[str]) -> bool:
@@ -206,3 +209,13 @@ def _unknown_burden(verb: _Token, rest: list[_Token], denied: bool) -> Iterator[
         yield _Mention(None, True, verb.span)
     elif carried and not denied and verb.text != "carried":
         yield _Mention(None, False, carried[0].span)
+
+
+def _unknown_hanger(clause: list[_Token]) -> Iterator[_Mention]:
+    """As in "a raft is hanging below the drone"."""
+    words = [token.text for token in clause]
+    at = next((at for at, word in enumerate(words) if word in _HANGING), 0)
+    subject = [token for token in clause[:at] if token.text not in _FILLERS]
+    is_under = not _BELOW.isdisjoint(words[at:]) or "from" in words[at:]
+    if subject and is_under and subject[-1].text not in _RIGGING | DRONE_WORDS:
+        yield _Mention(None, False, subject[-1].span)

@@ -1,4 +1,6 @@
+import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -139,6 +141,8 @@ BY_MEANING = {
         Drones are often used to carry cameras.
         It is capable of carrying a payload.
         A cargo drone.
+        A rope hangs below the drone.
+        The drone hangs under a cloud.
         No idea.
         It has a payload. It has no payload.
         The drone is carrying a
@@ -146,6 +150,7 @@ BY_MEANING = {
         ...""",
 }
 CASES = [(meaning, line.strip()) for meaning, lines in BY_MEANING.items() for line in lines.splitlines()]
+SMOLVLM_REPLIES = json.loads(Path(__file__).with_name("smolvlm_replies.json").read_text())
 READINGS = {"present": (True, None), "absent": (False, None), "no answer": (None, None)}
 
 
@@ -156,6 +161,11 @@ def reading(text):
 
 @pytest.mark.parametrize(("meaning", "text"), [*CASES, ("no answer", ""), ("no answer", " \n")])
 def test_varied_captions(meaning, text):
+    assert reading(text) == READINGS.get(meaning, (True, meaning))
+
+
+@pytest.mark.parametrize(("text", "meaning"), SMOLVLM_REPLIES.items())
+def test_real_replies_of_smolvlm(text, meaning):
     assert reading(text) == READINGS.get(meaning, (True, meaning))
 
 
