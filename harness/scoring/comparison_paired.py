@@ -1,0 +1,75 @@
+"""The difference between two models' scores on the same images, with an interval that holds on small slices too."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from harness.data.records import Floats, Ints
+from harness.scoring.bootstrap import Estimate, Resamples
+from harness.scoring.statistics import ALPHA, Interval
+
+LEAST_PAIRED_GROUPS = 5
+_UNSEEN_DISAGREEMENT = 0.75
+"""In objects squared. At 0.5 the worst of twelve simulated pairs of models was covered 92% of the time."""
+
+
+class Measured(NamedTuple):
+    estimate: Estimate
+    groups: int
+    """How many groups hold labels for it."""
+    objects: float
+    """About how many distinct objects it rests on, if the images of a group show the same ones."""
+
+    @classmethod
+    def of(cls, estimate: Estimate, label_image: Ints, resamples: Resamples) -> "Measured":
+        """`label_image` is the image of each label that the estimate is about."""
+        images = np.unique(label_image)
+        groups = len(np.unique(resamples.group[images]))
+        return cls(estimate, groups, groups * len(label_image) / max(1, len(images)))
+
+
+@dataclass(frozen=True)
+class Paired:
+    delta: float
+    """B minus A. NaN where either is undefined."""
+    resampled: Floats
+    """The difference under each resample in which it is defined."""
+    groups: int
+    objects: float
+    exact: bool = False
+    """The two made the same predictions, so that there is nothing to be unsure of."""
+
+    @classmethod
+    def of(cls, a: Measured, b: Measured) -> Self:
+        """Both must come from the same `Resamples`."""
+        resampled = b.estimate.resampled - a.estimate.resampled
+        delta = b.estimate.value - a.estimate.value
+        return cls(delta, resampled[~np.isnan(resampled)], min(a.groups, b.groups), min(a.objects, b.objects))
+
+    @property
+    def has_interval(self) -> bool:
+        return not math.isnan(self.delta) and len(self.resampled) > 1 and self.groups >= LEAST_PAIRED_GROUPS
+
+    @property
+    def never_differs(self) -> bool:
+        return self.delta == 0 and not self.resampled.any()
+
+    def interval(self, alpha: float = ALPHA) -> Interval | None:
+        """Student's interval, stretched to hold the percentiles. Each end errs with a chance of about `alpha` / 2.
+
+        Percentiles follow skew and the steps of AP's recall grid, but no resample can draw a disagreement that the
+        sample lacks. So the variance is raised as if the two had disagreed on about one more object.
+        """
+        from scipy.special import stdtrit  # slow to import, and not needed without resamples
+
+        if not self.has_interval:
+            return None
+        if self.exact:
+            return 0.0, 0.0
+        variance = self.resampled.var(ddof=1) * self.groups / (self.groups - 1)
+        variance += _UNSEEN_DISAGREEMENT / self.objects**2
+        half = float(stdtrit(min(self.groups, len(self.resampled)) - 1, 1 - alpha / 2)) * math.sqrt(variance)
+        low, high = np.quantile(self.resampled, [alpha / 2, 1 - alpha / 2]).tolist()
+        return min(low, self.delta - half), max(high, self.delta + half)
