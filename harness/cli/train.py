@@ -43,7 +43,7 @@ def run(
     from harness.data.drones import has_drone_class
     from harness.data.load import load_dataset
     from harness.data.progress import Progress
-    from harness.models.spec import REFERENCE, REFERENCE_WEIGHTS
+    from harness.models.spec import REFERENCE, Spec
     from harness.training.detector import prepare, train_detector
     from harness.training.recipe import RECIPES
 
@@ -51,11 +51,11 @@ def run(
         raise InputError("--benchmark and --images choose a rendered set, so they cannot go with --data. Pass one.")
     if data is None and recipe is not None:
         raise InputError(f"--recipe is for your own --data. For rendered images, pass --benchmark {recipe}.")
-    own = load_dataset(data) if data else None
+    own = load_dataset(data, to_train=True) if data else None
     name = benchmark or recipe or ("payload" if own and has_drone_class(own) else "aerial")
     if val is not None:
         _check_val(load_dataset(val), name)
-    reference = REFERENCE_WEIGHTS.with_name(f"{name}-reference.onnx")
+    reference = Path(Spec.parse(REFERENCE, for_drones=name == "payload").target)
     options |= {"recipe": RECIPES[name], "init": reference if init == REFERENCE else Path(init) if init else None}
     steps = prepare(out, **options)[0].steps
     labelled = own or _rendered(name, images)

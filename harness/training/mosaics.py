@@ -5,14 +5,18 @@ A small object gets a small tile, so that few of a step's pixels are empty sky.
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
+from harness.data.classes import payload_class
 from harness.data.geometry import centres
+from harness.data.payloads import DRONE
 from harness.data.records import Dataset, Floats, Ints
 from harness.training.crops import Crop, Crops, View, zoom_of
+from harness.training.decoys import CELL_PX, decoy_chances
 from harness.training.planes import Planes
 from harness.training.recipe import Recipe
 
@@ -27,9 +31,10 @@ MOST_SHRINKING = 5
 UNWARPED_SHARE = 0.5
 """Resampling blurs an object of a few pixels, so some are only mirrored."""
 ANY_SIZE_SHARE = 0.1
+DRONE_TICKETS = 2
+"""A drone is drawn this many times as often as a bird."""
 SHORTEST_PX = 6
 LEAST_AREA_PX = 3
-BACKGROUND_TRIES = 3
 NEW_FRAMES_A_STEP = 3
 CACHE_SHARE = 0.7
 """The share of the cache that holds the frames in use. The rest lets the stale ones drop out first."""
@@ -43,10 +48,13 @@ class Mosaics(Crops):
         self.side = recipe.crop
         self._order = np.random.default_rng(recipe.seed).permutation(len(data.images))
         self._window = min(len(self._order), math.ceil(CACHE_SHARE * self._cached_images))
+        self._decoys = lru_cache(self._cached_images)(self._find_decoys)
         # A payload is seen with its drone, in a tile that fits the drone.
         is_kind = np.isin(data.classes, Planes.of(data.classes, recipe.architecture).kinds)
         carriers = self._wanted[~is_kind[self._labels.category[self._wanted]]]
-        self._anchors = carriers if len(carriers) else self._wanted
+        anchors = carriers if len(carriers) else self._wanted
+        tickets = np.array([DRONE_TICKETS if payload_class(name) == DRONE else 1 for name in data.classes])
+        self._anchors = anchors.repeat(tickets[self._labels.category[anchors]])
 
     def batch(self, step: int) -> list[Crop]:
         random = np.random.default_rng([self._recipe.seed, step])
@@ -95,17 +103,15 @@ class Mosaics(Crops):
         return anchors[choice], linear * min(1, wanted / zoom_of(linear))
 
     def _on_background(self, random: Generator, frames: Ints, side: int) -> View:
-        """The busiest of a few places, since plain sky teaches little."""
+        """Near something that could be taken for an object, since plain sky teaches little."""
         row = int(random.choice(frames))
-        image = self._image(row)
-
-        def busyness(middle: Floats) -> float:
-            box = np.concatenate([middle - side / 2, middle + side / 2]).clip(0, image.size * 2)
-            samples = np.asarray(image.resize((12, 12), Image.Resampling.NEAREST, tuple(box)), np.int16)
-            return float(np.abs(np.diff(samples, axis=1)).sum())
-
-        middle = max(random.random((BACKGROUND_TRIES, 2)) * image.size, key=busyness)
+        chances = self._decoys(row)
+        down, across = divmod(random.choice(chances.size, p=chances.ravel()), chances.shape[1])
+        middle = np.array([across + 0.5, down + 0.5]) * CELL_PX + random.uniform(-0.15, 0.15, 2) * side
         return self._tile(row, middle, self._draw_tile_warp(random), side)
+
+    def _find_decoys(self, row: int) -> Floats:
+        return decoy_chances(self._image(row), self._labels.boxes[self._labels.image == row])
 
     def _draw_tile_warp(self, random: Generator) -> Floats:
         if random.random() < UNWARPED_SHARE:

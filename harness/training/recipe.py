@@ -65,11 +65,11 @@ RECIPES = {
     "aerial": Recipe(),
     "payload": Recipe(
         Architecture("mobilenetv4_conv_small.e2400_r224_in1k", width=32, payloads=True),
-        steps=6_000,
+        steps=7_000,
         batch=6,
         crop=320,
         mosaic=True,
-        object_share=0.75,
+        object_share=0.7,
         altered_share=0.5,
         overhead=False,
         roll=8.0,
