@@ -16,15 +16,16 @@ from harness.data.formats import coco
 from harness.data.records import Dataset, Detections
 from harness.errors import InputError
 from harness.runs.folder import RunFolder
+from harness.runs.packed import Limits, read_packed, write_packed
 from harness.scoring.detection import Scoring
 from harness.study.arms import ARMS_FILE, ArmRun, Arms, Packing, ScoredOn, names_digest
 from harness.study.balance import Budget
 from harness.study.deltas import measure_study
 from harness.study.design import read_toml
-from harness.study.packed import SUFFIX, read_packed, write_packed
 from harness.study.result import StudyResult
 
 MOST_SHIFT = 0.0005
+PACKED_SUFFIX = ".boxes.parquet"
 _LABELS_FILE = "labels.json.gz"
 
 
@@ -32,6 +33,7 @@ _LABELS_FILE = "labels.json.gz"
 class StoredStudy:
     file: Path
     arms: Arms
+    limits: Limits = field(default_factory=Limits)
     _labels: Dataset | None = None
     _image_digests: dict[str, tuple[Budget, str]] = field(default_factory=dict)
 
@@ -62,11 +64,11 @@ class StoredStudy:
 
     def predictions(self, run: ArmRun) -> tuple[Dataset, Detections]:
         path, options = self.file.parent / run.predictions, self._options()
-        if path.name.endswith(SUFFIX):
+        if path.name.endswith(PACKED_SUFFIX):
             if self._labels is None:
                 named = DataOptions(**{key: options[key] for key in options.keys() - {"class_map", "box_format"}})
                 self._labels = named.adjusted(named.labels(named.source()))
-            return self._labels, read_packed(path, self._labels)
+            return self._labels, read_packed(path, self._labels, self.limits).detections
         entry = open_entry(path, **options)
         if entry.run and (seen := RunFolder(entry.run).record().data).images == len(entry.data.images):
             self._refuse_other_pixels(run.budget, entry.data, str(seen.images_sha256))
@@ -79,7 +81,7 @@ class StoredStudy:
         try:
             for run in self.arms.runs:
                 data, detections = self.predictions(run)
-                name = f"{run.arm}{'' if run.seed is None else f'-{run.seed}'}{SUFFIX}"
+                name = f"{run.arm}{'' if run.seed is None else f'-{run.seed}'}{PACKED_SUFFIX}"
                 kept = detections if least_score is None else detections.take(detections.scores >= least_score)
                 write_packed(out / name, data, kept)
                 runs.append(replace(run, predictions=name))

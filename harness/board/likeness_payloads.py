@@ -1,0 +1,20 @@
+"""How answers about payloads give away that they were copied."""
+
+from typing import Self
+
+import msgspec
+
+from harness.scoring.entry import Entry
+
+
+class AnswerPrint(msgspec.Struct, frozen=True, tag=True):
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls()
+
+    def likeness(self, other: Self) -> str | None:
+        return None
+
+
+def answers_like_labels(entry: Entry) -> str | None:
+    return None

@@ -1,0 +1,119 @@
+"""A submission's folder, opened for scoring. Nothing in it is trusted."""
+
+import shlex
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from harness.board.card import Card
+from harness.board.contents import MOST_BOXES_AN_IMAGE, PREDICTIONS_FILE, Contents
+from harness.board.provenance import Provenance
+from harness.board.splits import board_benchmarks, covered_splits, rows_within, split_labels
+from harness.data.benchmark import Benchmark
+from harness.errors import InputError, listing
+from harness.runs.packed import Limits, Packed, Problems, read_packed
+from harness.scoring.entry import Entry
+from harness.study.reporting import StoredStudy
+
+SUBMISSIONS = Path("submissions")
+_MOST_UNPACKED_BYTES = 128 << 20
+
+
+def find_submissions(root: Path) -> list[Path]:
+    """Every `<benchmark>/<version>/<author>__<model>` under the root, valid or not. Hidden names are passed over."""
+    found = sorted(path for path in root.glob("*/*/*") if path.is_dir() or path.is_symlink())
+    return [path for path in found if not any(part.startswith(".") for part in path.parts[-3:])]
+
+
+def limits_for(benchmark: Benchmark) -> Limits:
+    return Limits(benchmark.manifest.rules.image_cap or MOST_BOXES_AN_IMAGE, unpacked_bytes=_MOST_UNPACKED_BYTES)
+
+
+@dataclass(frozen=True)
+class Submission:
+    folder: Path
+    card: Card
+    run: Provenance
+    benchmark: Benchmark
+    digest: str
+    """Of the names and contents of its files."""
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Checks all but the predictions' rows, which `entry` does. Raises `Problems`, which is an `InputError`."""
+        contents = Contents.read(folder)
+        if contents.problems or not (contents.card and contents.run):
+            raise Problems(contents.problems)
+        return cls(folder, contents.card, contents.run, board_benchmarks()[contents.run.benchmark], contents.digest)
+
+    @property
+    def slug(self) -> str:
+        """The folder's name, which is safe in a path or an address. It is unique within a benchmark's version."""
+        return self.folder.absolute().name
+
+    @property
+    def key(self) -> str:
+        """The folder's place under the root."""
+        return f"{self.benchmark.manifest.name}/{self.benchmark.manifest.version}/{self.slug}"
+
+    @property
+    def is_study(self) -> bool:
+        return self.run.origin == "study"
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        """Every split that it covers whole, its own first."""
+        return covered_splits(self.benchmark, self.run.split)
+
+    @property
+    def command(self) -> str:
+        """How to make the predictions again, or for a study its report."""
+        if self.is_study:
+            return shlex.join(["harness", "study", "report", f"{SUBMISSIONS}/{self.key}"])
+        return self.run.command(self.card.model)
+
+    def entry(self, split: str) -> Entry:
+        if self.is_study or split not in self.splits:
+            raise InputError(f"{self.folder}: is a study, or has no {split} split. It covers {listing(self.splits)}.")
+        run = self.run
+        whole = Entry(
+            self.card.name,
+            split_labels(run.benchmark, run.split),
+            self._packed.detections,
+            claims=self._packed.claims,
+            track=run.track or "end-to-end",
+            threshold=run.threshold,
+            seconds=run.stage_seconds,
+        )
+        return narrowed(whole, split)
+
+    def study(self) -> StoredStudy:
+        """`.measure(Scoring())` gives its result."""
+        return replace(StoredStudy.open(self.folder), limits=limits_for(self.benchmark))
+
+    @cached_property
+    def _packed(self) -> Packed:
+        data = split_labels(self.run.benchmark, self.run.split)
+        return read_packed(self.folder / PREDICTIONS_FILE, data, limits_for(self.benchmark))
+
+
+def narrowed(entry: Entry, split: str) -> Entry:
+    """An entry on a benchmark's split, cut down to a split that is part of it."""
+    title, own = str(entry.data.benchmark), str(entry.data.split)
+    if split == own or (rows := rows_within(title, split, own)) is None:
+        return entry
+    data = split_labels(title, split)
+    position = np.full(len(entry.data.images), -1)
+    position[rows] = np.arange(len(rows))
+    kept = entry.detections.take(position[entry.detections.image] >= 0)
+    category = np.array([data.classes.index(name) for name in entry.data.classes])
+    return replace(
+        entry,
+        data=data,
+        detections=replace(kept, image=position[kept.image], category=category[kept.category]),
+        claims=None if entry.claims is None else [entry.claims[row] for row in rows],
+        seconds={},
+    )
