@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from harness.api.entries import AnyResult, open_entry, score_entry
+from harness.api.reporting import report_path, write_report
 from harness.api.sources import AnyPath, DataOptions, as_path, as_texts
 from harness.data.benchmark import Benchmark
 from harness.data.claims import Track
@@ -14,7 +15,7 @@ from harness.data.geometry import BoxFormat
 from harness.data.predictions import ImageKey
 from harness.data.progress import Progress
 from harness.data.records import ProtocolName, Task
-from harness.errors import counted
+from harness.errors import InputError, counted
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 
@@ -43,24 +44,28 @@ def evaluate(
     seed: int = 0,
     threshold: float | None = None,
     heatmaps: AnyPath | None = None,
+    report: bool = True,
     quiet: bool = False,
 ) -> AnyResult:
     """Run a model, store its predictions in a run folder, and score them. A repeated call resumes.
 
     `model` is a spec such as "best.pt" or "hf:facebook/detr-resnet-50", or a function from an RGB array to rows
     of x1, y1, x2, y2, score and class, or to a caption. Without `data` or `benchmark`, it runs on the aerial
-    benchmark's mini split.
+    benchmark's mini split. The folder also gets a `report.html`, unless `report` is False.
 
     >>> result = evaluate("best.pt", data="labels.json", attributes="attributes.csv", protocol="centre")
     >>> result.to_pandas()
 
     Raises `InputError` on bad input.
     """
+    from harness.runs.folder import RunFolder
     from harness.runs.loading import is_captioner_spec
     from harness.runs.options import RunOptions
     from harness.runs.runner import run_model
     from harness.synthesis.supply import supply_images
 
+    if not isinstance(report, bool):
+        raise InputError(f"report must be True or False, not {report!r}. To choose the file, use harness.score.")
     progress = Progress(quiet)
     scoring = Scoring(resamples, seed, threshold)
     options = RunOptions(
@@ -89,9 +94,18 @@ def evaluate(
     source = wanted.source()
     labelled = wanted.adjusted(wanted.labels(source), is_captioner_spec(model))
     supply = partial(supply_images, source, progress=progress) if isinstance(source, Benchmark) else None
-    entry = open_entry(run_model(model, labelled, options, progress, supply))
-    _save_heatmaps(replace(entry, data=replace(entry.data, image_root=labelled.image_root)), heatmaps, progress)
-    return score_entry(entry, scoring)
+    folder = RunFolder(run_model(model, labelled, options, progress, supply))
+    record, entry = folder.record(), open_entry(folder.path)
+    entry = replace(entry, data=replace(entry.data, image_root=labelled.image_root))
+    _save_heatmaps(entry, heatmaps, progress)
+    result = score_entry(entry, scoring)
+    if report:
+        try:
+            write_report(entry, result, folder.report_file)
+            folder.drop_report_unless_of(record)
+        except InputError as error:
+            result.notes.append(str(error))
+    return result
 
 
 def score(
@@ -112,15 +126,18 @@ def score(
     seed: int = 0,
     threshold: float | None = None,
     heatmaps: AnyPath | None = None,
+    report: AnyPath | None = None,
 ) -> AnyResult:
     """Score a run folder, or a file of COCO results or captions against `data` or a `benchmark`.
+
+    `report` names an HTML file to write.
 
     >>> result = score("detections.json", data="labels.json", protocol="coco")
     >>> result.coco["AP"]
 
     Raises `InputError` on bad input.
     """
-    scoring = Scoring(resamples, seed, threshold)
+    scoring, report_file = Scoring(resamples, seed, threshold), report_path(report)
     entry = open_entry(
         predictions,
         class_map=class_map,
@@ -137,7 +154,10 @@ def score(
         metres_per_px=metres_per_px,
     )
     _save_heatmaps(entry, heatmaps, Progress())
-    return score_entry(entry, scoring)
+    result = score_entry(entry, scoring)
+    if report_file:
+        write_report(entry, result, report_file)
+    return result
 
 
 def _save_heatmaps(entry: Entry, folder: AnyPath | None, progress: Progress) -> None:

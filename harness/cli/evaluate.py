@@ -1,10 +1,12 @@
 """`harness eval`."""
 
+from pathlib import Path
 from typing import Any
 
 import harness
 from harness.cli.options import Commands, Pairs, add_command, add_data_options, add_scoring_options
 from harness.cli.output import chatter_to_stderr, show
+from harness.cli.score import show_report
 
 
 def add_to(commands: Commands) -> None:
@@ -34,10 +36,15 @@ def add_to(commands: Commands) -> None:
     add("--out", metavar="DIR", help="the run folder (default: one under runs/)")
     add("--overwrite", action="store_true", help="discard what the run folder holds and start again")
     add("--heatmaps", metavar="DIR", help="save each payload heatmap over its crop here")
+    add("--no-report", dest="report", action="store_false", help="write no report.html into the run folder")
     add("--quiet", action="store_true", help="show no progress")
 
 
 def run(json: bool = False, **options: Any) -> None:
+    from harness.runs.folder import RunFolder
+
     with chatter_to_stderr():
         result = harness.evaluate(**options)
     show(result, json)
+    if result.run and (report := RunFolder(Path(result.run)).report_file).is_file():
+        show_report(report, json)

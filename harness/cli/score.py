@@ -1,11 +1,14 @@
 """`harness score`."""
 
 import os
+import sys
+from pathlib import Path
 from typing import Any
 
 import harness
 from harness.cli.options import Commands, add_command, add_data_options, add_scoring_options
 from harness.cli.output import show
+from harness.errors import printable
 
 
 def add_to(commands: Commands) -> None:
@@ -19,6 +22,7 @@ def add_to(commands: Commands) -> None:
     )
     add("--image-key", metavar="KEY", help="whether image_id holds the labels' id or a file name: id or name")
     add("--heatmaps", metavar="DIR", help="save each payload heatmap of a run over its crop here")
+    add("--report", metavar="FILE", help="write a self-contained HTML report, such as report.html")
     add_data_options(parser)
     add_scoring_options(parser)
 
@@ -27,3 +31,9 @@ def run(json: bool = False, **options: Any) -> None:
     # Scoring uses no linear algebra, and OpenBLAS's idle threads would spin on the cores that it does use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     show(harness.score(**options), json)
+    if "report" in options:
+        show_report(options["report"], json)
+
+
+def show_report(path: str | Path, json: bool) -> None:
+    print(f"Report: {printable(str(path))}", file=sys.stderr if json else sys.stdout)

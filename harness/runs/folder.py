@@ -1,4 +1,4 @@
-"""The run folder: `run.json`, the labels as they were, and the predictions."""
+"""The run folder: `run.json`, the labels as they were, the predictions, and their report."""
 
 import shutil
 from collections.abc import Sequence
@@ -41,6 +41,10 @@ class RunFolder:
         return self.path / "predictions.parquet"
 
     @property
+    def report_file(self) -> Path:
+        return self.path / "report.html"
+
+    @property
     def _parts(self) -> Path:
         return self.path / "unfinished"
 
@@ -56,7 +60,14 @@ class RunFolder:
         raise InputError(f"{self.record_file}: has format version {version}. Upgrade the harness to open it.")
 
     def save_record(self, record: RunRecord) -> None:
+        """This comes before any change to labels or predictions, so the report of the old ones goes here."""
+        self.report_file.unlink(missing_ok=True)
         write_whole(self.record_file, msgspec.json.format(msgspec.json.encode(record), indent=2) + b"\n")
+
+    def drop_report_unless_of(self, record: RunRecord) -> None:
+        """A report is written after the folder is unlocked, when another evaluation may have taken it over."""
+        if not self.record_file.is_file() or self.record() != record:
+            self.report_file.unlink(missing_ok=True)
 
     def dataset(self, record: RunRecord) -> Dataset:
         try:
@@ -93,9 +104,9 @@ class RunFolder:
         shutil.rmtree(self._parts, ignore_errors=True)
 
     def holds_files_of_a_run(self) -> bool:
-        return any(path.exists() for path in (self.labels_file, self.predictions_file, self._parts))
+        return any(path.exists() for path in (self.labels_file, self.predictions_file, self.report_file, self._parts))
 
     def clear(self) -> None:
         shutil.rmtree(self._parts, ignore_errors=True)
-        for file in (self.predictions_file, self.labels_file, self.record_file):
+        for file in (self.report_file, self.predictions_file, self.labels_file, self.record_file):
             file.unlink(missing_ok=True)

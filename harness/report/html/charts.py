@@ -81,10 +81,14 @@ def bars(
     measure: str,
     overall: float | None = None,
     note_title: str = "",
+    start: float = 0.0,
     full: float = 1.0,
     footnote: str = "",
 ) -> Markup:
-    """Bars from 0 to `full`, with their intervals and a line at `overall`."""
+    """Bars from 0 to `full`, with their intervals and a line at `overall`.
+
+    On a scale with a later `start`, a bar's length would mislead, so a point marks the value and a bar its interval.
+    """
     return macro(
         "charts",
         "bars",
@@ -94,7 +98,8 @@ def bars(
         overall=overall,
         note_title=note_title,
         footnote=footnote,
-        at=lambda value: _place(value, 0, full),
+        at=lambda value: _place(value, start, full),
+        ticks=[f"{100 * tick:.4g}" for tick in (start, (start + full) / 2, full)] if start else [],
     )
 
 
@@ -117,7 +122,7 @@ def deltas(rows: Sequence[Delta], *, title: str, measure: str, note_title: str =
         title=title,
         measure=measure,
         note_title=note_title,
-        reach=f"{100 * reach:g}",
+        ticks=[f"−{100 * reach:g}", "0", f"+{100 * reach:g}"],
         at=lambda value: _place(value, -reach, reach),
     )
 

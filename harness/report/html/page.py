@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from harness.report.html.markup import macro
+from harness.report.html.markup import macro, percent, span
 from harness.version import __version__
 
 _STYLES = ("page.css", "charts.css")
@@ -74,14 +74,19 @@ def page(
     return text.encode(errors="replace")
 
 
-def side_by_side(charts: Iterable[Markup]) -> Markup:
-    """In two columns where there is room."""
+def score_figure(title: str, value: float | None, interval: tuple[float, float] | None) -> Figure:
+    return Figure(title, percent(value), f"interval {span(interval)}" if interval else "")
+
+
+def side_by_side(charts: Iterable[Markup], flowing: bool = False) -> Markup:
+    """In two columns where there is room. Charts of unequal heights leave no gaps if they are `flowing`."""
     shown = [chart for chart in charts if chart]
-    return macro("page", "side_by_side", charts=shown) if shown else Markup()
+    return macro("page", "side_by_side", charts=shown, flowing=flowing) if shown else Markup()
 
 
 def stacked(charts: Iterable[Markup]) -> Markup:
-    return Markup().join(charts)
+    joined = Markup().join(charts)
+    return Markup("<div>{}</div>").format(joined) if joined else joined
 
 
 def definitions(terms: Mapping[str, str]) -> Markup:
