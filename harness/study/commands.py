@@ -4,10 +4,12 @@ from pathlib import Path
 
 from harness.api.sources import AnyPath, as_path
 from harness.data.export import claim_folder
+from harness.data.files import write_whole
 from harness.data.progress import Progress
 from harness.errors import InputError
 from harness.scoring.detection import Scoring
 from harness.study.loop import run_arms
+from harness.study.page import study_page
 from harness.study.reporting import StoredStudy
 from harness.study.result import StudyResult
 
@@ -40,10 +42,15 @@ def report_study(
     """
     if least_score is not None and pack is None:
         raise InputError("--least-score thins a packed copy. Add --pack DIR.")
+    if html is not None and Path(html).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{html}: --html must end in .html.")
     if pack is not None:
         claim_folder(Path(pack))
     stored = StoredStudy.open(Path(study))
     result = stored.measure(Scoring(resamples))
+    if html is not None:
+        write_whole(Path(html), study_page(result))
+        result.page = str(html)
     if pack is not None:
         shift = stored.pack(Path(pack), least_score, result).largest_shift
         Progress().say(f"Packed into {pack}. That moved no AP50 by more than {100 * shift:.3f} points.")

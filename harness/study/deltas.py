@@ -10,14 +10,14 @@ import numpy as np
 from harness.data.formats import coco
 from harness.data.records import Dataset, Detections, Flags
 from harness.errors import InputError, listing
-from harness.scoring.bootstrap import Estimate, Resamples
+from harness.scoring.bootstrap import Resamples
+from harness.scoring.comparison_paired import Measured
+from harness.scoring.comparison_sides import DetectorSide
 from harness.scoring.detection import Scoring
-from harness.scoring.matching import find_overlaps
-from harness.scoring.outcomes import judge
-from harness.scoring.protocols import rank
+from harness.scoring.entry import Entry
 from harness.scoring.verdicts import LEAST_GROUPS
 from harness.study.balance import Budget, balanced_arms
-from harness.study.intervals import gain_interval, mean_over_seeds, score_interval
+from harness.study.intervals import gain_interval, score_interval, values
 from harness.study.needs import ap50_on
 from harness.study.result import Arm, Contrast, Gain, Score, StudyResult, slice_name
 from harness.study.supplements import BASE, CONTINUED, RANDOM, TARGETED
@@ -47,7 +47,7 @@ def measure_study(
     `targets` name slices, as in "scene=urban". Raises `InputError` on unequal budgets and on different test sets.
     """
     arms, seeds = balanced_arms(budgets)
-    estimates: dict[Budget, list[Estimate]] = {}
+    estimates: dict[Budget, list[Measured]] = {}
     seen: dict[bytes, Budget] = {}
     notes = []
     for budget in budgets:
@@ -59,7 +59,8 @@ def measure_study(
         twin = seen.setdefault(_digest(detections), budget)
         if twin != budget and twin.arm == budget.arm:
             notes.append(f"{twin} and {budget} predict the same. If they are one model, intervals are too narrow.")
-        estimates[budget] = _estimates(data, detections, subsets, resamples)
+        side = DetectorSide(Entry(str(budget), data, detections), resamples)
+        estimates[budget] = [ap50_on(side, subset.images) for subset in subsets]
 
     runs = {arm: sorted((one for one in budgets if one.arm == arm), key=lambda one: one.seed or 0) for arm in arms}
     # For each arm and subset, an estimate for each seed.
@@ -101,14 +102,6 @@ def _subsets(data: Dataset, resamples: Resamples, targets: Sequence[str]) -> lis
     return [subset({}, on_target | ~on_target), subset({}, on_target), subset({}, ~on_target), *slices]
 
 
-def _estimates(
-    data: Dataset, detections: Detections, subsets: Sequence[_Subset], resamples: Resamples
-) -> list[Estimate]:
-    ranked = rank(data, detections)
-    outcomes = judge(ranked, find_overlaps(ranked.labels, ranked.detections))
-    return [ap50_on(outcomes, subset.images, resamples) for subset in subsets]
-
-
 def _refuse_another_test_set(first: Budget, data: Dataset, budget: Budget, own: Dataset) -> None:
     if own is data:
         return
@@ -135,13 +128,13 @@ def _pairs(arms: Sequence[str]) -> Iterator[tuple[str, str]]:
         yield CONTINUED, BASE
 
 
-def _arm(runs: Sequence[Budget], subsets: Sequence[_Subset], estimates: Sequence[Sequence[Estimate]]) -> Arm:
+def _arm(runs: Sequence[Budget], subsets: Sequence[_Subset], estimates: Sequence[Sequence[Measured]]) -> Arm:
     scores = [
         Score(
             where=subset.where,
-            ap50=_defined(mean_over_seeds(by_seed)),
-            interval=score_interval(by_seed, subset.labels, subset.labelled_groups),
-            by_seed=[_defined(one) for one in by_seed],
+            ap50=_defined(values(by_seed).mean()),
+            interval=score_interval(by_seed, subset.labels),
+            by_seed=[_defined(one) for one in values(by_seed)],
         )
         for subset, by_seed in zip(subsets, estimates, strict=True)
     ]
@@ -160,18 +153,17 @@ def _contrast(
     arm: str,
     against: str,
     subsets: Sequence[_Subset],
-    ours: Sequence[Sequence[Estimate]],
-    theirs: Sequence[Sequence[Estimate]],
+    ours: Sequence[Sequence[Measured]],
+    theirs: Sequence[Sequence[Measured]],
 ) -> Contrast:
     gains = []
     for subset, after, before in zip(subsets, ours, theirs, strict=True):
-        paired = zip(after, [*before] * (len(after) // len(before)), strict=True)  # a lone base serves every seed
-        by_seed = [Estimate(new.value - old.value, new.resampled - old.resampled) for new, old in paired]
+        by_seed = values(after) - values(before)
         gain = Gain(
             where=subset.where,
             targeted=subset.targeted,
-            delta=_defined(mean_over_seeds(by_seed)),
-            interval=gain_interval(by_seed, subset.labelled_groups),
+            delta=_defined(by_seed.mean()),
+            interval=gain_interval(before, after),
             by_seed=[_defined(one) for one in by_seed],
         )
         gains.append(gain)
@@ -205,5 +197,5 @@ def _digest(detections: Detections) -> bytes:
     return hashlib.sha256(detections.scores.tobytes() + detections.boxes.tobytes()).digest()
 
 
-def _defined(estimate: Estimate) -> float | None:
-    return None if math.isnan(estimate.value) else estimate.value
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

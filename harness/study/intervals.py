@@ -8,45 +8,37 @@ from scipy.special import stdtrit
 
 from harness.data.records import Floats
 from harness.scoring.bootstrap import Estimate
-from harness.scoring.statistics import ALPHA, Interval, ap_interval, percentile_interval
+from harness.scoring.comparison_paired import Measured, Paired
+from harness.scoring.statistics import ALPHA, Interval, ap_interval
 
 
-def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
-    return Estimate(float(np.mean([one.value for one in estimates])), np.mean([one.resampled for one in estimates], 0))
+def values(by_seed: Sequence[Measured]) -> Floats:
+    return np.array([one.estimate.value for one in by_seed])
 
 
-def gain_interval(gains: Sequence[Estimate], groups: int) -> Interval | None:
-    """Of the mean of paired differences, one for each seed."""
-    mean = mean_over_seeds(gains)
-    if groups < 2 or (percentiles := percentile_interval(mean.resampled)) is None:
-        return None
-    # A bootstrap takes the groups' spread as known, which makes it too narrow where they are few.
-    stretch = math.sqrt(groups / (groups - 1)) * _student_t(groups - 1) / _student_t(math.inf)
-    low, high = (mean.value + stretch * (end - mean.value) for end in percentiles)
-    return _widened(mean.value, (low, high), _values(gains), -1.0)
+def gain_interval(before: Sequence[Measured], after: Sequence[Measured]) -> Interval | None:
+    """Of the mean difference, paired by seed. A lone `before` serves every seed."""
+    return _widened(Paired.of(_mean(before), _mean(after)).interval(), values(after) - values(before), -1.0)
 
 
-def score_interval(scores: Sequence[Estimate], labels: int, groups: int) -> Interval | None:
-    mean = mean_over_seeds(scores)
-    return _widened(mean.value, ap_interval(mean, labels, groups), _values(scores), 0.0)
+def score_interval(by_seed: Sequence[Measured], labels: int) -> Interval | None:
+    mean = _mean(by_seed)
+    return _widened(ap_interval(mean.estimate, labels, mean.groups), values(by_seed), 0.0)
 
 
-def _widened(mean: float, over_groups: Interval | None, by_seed: Floats, least: float) -> Interval | None:
+def _mean(by_seed: Sequence[Measured]) -> Measured:
+    resampled = np.mean([one.estimate.resampled for one in by_seed], axis=0)
+    return by_seed[0]._replace(estimate=Estimate(float(values(by_seed).mean()), resampled))
+
+
+def _widened(over_groups: Interval | None, by_seed: Floats, least: float) -> Interval | None:
     """Adds Student's margin for the seeds to each of the groups' margins, as independent errors add.
 
     Pooling the variances first would lend three seeds the groups' degrees of freedom, and undercover.
     """
     if over_groups is None:
         return None
-    seeds = len(by_seed)
-    margin = _student_t(seeds - 1) * by_seed.std(ddof=1) / math.sqrt(seeds) if seeds > 1 else 0.0
+    seeds, mean = len(by_seed), float(by_seed.mean())
+    margin = stdtrit(seeds - 1, 1 - ALPHA / 2) * by_seed.std(ddof=1) / math.sqrt(seeds) if seeds > 1 else 0.0
     low, high = (math.hypot(end - mean, margin) for end in over_groups)
     return max(least, mean - low), min(1.0, mean + high)
-
-
-def _student_t(freedom: float) -> float:
-    return float(stdtrit(freedom, 1 - ALPHA / 2))
-
-
-def _values(estimates: Sequence[Estimate]) -> Floats:
-    return np.array([one.value for one in estimates])

@@ -6,15 +6,15 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from harness.data.records import Dataset, Detections, Flags
+from harness.data.records import Flags
 from harness.errors import InputError, listing
-from harness.scoring.bootstrap import Estimate, Resamples, estimate_ap50
+from harness.scoring.bootstrap import Resamples, estimate_ap50
+from harness.scoring.comparison_paired import Measured, Paired
+from harness.scoring.comparison_sides import DetectorSide
 from harness.scoring.detection import Scoring, score_detections
-from harness.scoring.matching import find_overlaps
-from harness.scoring.outcomes import Outcomes, judge
-from harness.scoring.protocols import rank
+from harness.scoring.entry import Entry
 from harness.scoring.result import Slice
-from harness.scoring.statistics import Interval, percentile_interval
+from harness.scoring.statistics import Interval
 
 Advice = Literal["collect", "label", "nothing"]
 MOST_DEFAULT_TARGETS = 3
@@ -38,17 +38,15 @@ class Need(msgspec.Struct, kw_only=True):
         return f"{self.attribute}={self.value}"
 
 
-def rank_needs(data: Dataset, detections: Detections, scoring: Scoring) -> tuple[Slice, list[Need]]:
+def rank_needs(model: Entry, scoring: Scoring) -> tuple[Slice, list[Need]]:
     """The overall score, and every value of an image attribute, the most recoverable first."""
     if not scoring.resamples:
         raise InputError("--resamples 0 leaves no way to tell a weak slice from an unlucky one. Leave it out.")
-    result = score_detections(data, detections, scoring)
+    data, result = model.data, score_detections(model.data, model.detections, scoring)
     if not result.overall.labels:
         raise InputError(f"{data.name}: has no labels, so nothing can be diagnosed. Plan from a labelled set.")
-    ranked = rank(data, detections)
-    outcomes = judge(ranked, find_overlaps(ranked.labels, ranked.detections))
-    resamples = Resamples.draw(data.images, scoring.resamples, scoring.seed)
-    whole = ap50_on(outcomes, np.ones(len(data.images), bool), resamples)
+    side = DetectorSide(model, Resamples.draw(data.images, scoring.resamples, scoring.seed))
+    whole = ap50_on(side, np.ones(len(data.images), bool))
 
     needs = []
     for entry in result.slices:
@@ -56,15 +54,15 @@ def rank_needs(data: Dataset, detections: Detections, scoring: Scoring) -> tuple
             [(name, value)] = entry.where.items()
             attribute = data.images.attributes[name]
             others = attribute.codes != attribute.values.index(value)
-            rest = ap50_on(outcomes, others, resamples)
+            gain = Paired.of(whole, ap50_on(side, others))
             need = Need(
                 attribute=name,
                 value=value,
                 ap50=entry.ap50,
                 interval=entry.interval,
                 labels=entry.labels,
-                recoverable=None if np.isnan(rest.value) else rest.value - whole.value,
-                recoverable_interval=percentile_interval(rest.resampled - whole.resampled),
+                recoverable=None if np.isnan(gain.delta) else gain.delta,
+                recoverable_interval=gain.interval(),
                 flagged=entry.flagged,
                 advice=_advice(entry),
             )
@@ -74,9 +72,10 @@ def rank_needs(data: Dataset, detections: Detections, scoring: Scoring) -> tuple
     return result.overall, sorted(needs, key=lambda need: np.inf if need.recoverable is None else -need.recoverable)
 
 
-def ap50_on(outcomes: Outcomes, images: Flags, resamples: Resamples) -> Estimate:
-    rows, label_rows = np.flatnonzero(images[outcomes.image]), np.flatnonzero(images[outcomes.labels.image])
-    return estimate_ap50(outcomes, rows, label_rows, resamples)
+def ap50_on(side: DetectorSide, images: Flags) -> Measured:
+    rows, label_rows = (np.flatnonzero(images[image]) for image in (side.outcomes.image, side.outcomes.labels.image))
+    estimate = estimate_ap50(side.outcomes, rows, label_rows, side.resamples)
+    return Measured.of(estimate, side.outcomes.labels.image[label_rows], side.resamples)
 
 
 def choose_targets(needs: Sequence[Need], by: str | None, weakest: int | None, named: Sequence[str]) -> list[Need]:

@@ -89,7 +89,7 @@ def make_plan(
     scoring: Scoring,
 ) -> tuple[Plan, list[Supplement]]:
     """Without a weak slice there are no supplements. `images` defaults to a tenth of the base set, or of the pool."""
-    overall, needs = rank_needs(entry.data, entry.detections, scoring)
+    overall, needs = rank_needs(entry, scoring)
     chosen, pool = choose_targets(needs, by, weakest, targets), sources.pool
     supplements = []
     if chosen:

@@ -64,7 +64,7 @@ def _study_lines(result: StudyResult) -> Iterator[Text]:
     yield Text()
     yield Text(f"{'arm':<26}{'AP50':>7}{'interval':>12}{'new images':>12}{'boxes':>13}{'steps':>9}", "dim")
     for arm in result.arms:
-        given = f"{arm.images:>12,}{wording.boxes(arm):>13}{f'{arm.steps:,}' if arm.steps else '':>9}"
+        given = f"{arm.images:>12,}{wording.count_range(arm, arm.boxes):>13}{f'{arm.steps:,}' if arm.steps else '':>9}"
         scores = f"{percent(arm.overall.ap50):>7}{span(arm.overall.interval):>12}"
         yield Text.assemble(cell(arm_name(arm.name), 26), scores, given.rstrip())
     yield Text()

@@ -31,9 +31,9 @@ def sizes(result: StudyResult) -> str:
     return " · ".join([*(counted(count, noun) for noun, count in counts.items()), f"{result.protocol} protocol"])
 
 
-def boxes(arm: Arm) -> str:
+def count_range(arm: Arm, by_seed: list[int | None]) -> str:
     """The least and the most over the seeds."""
-    known = sorted(count for count in arm.boxes if count is not None)
+    known = sorted(count for count in by_seed if count is not None)
     return "–".join(dict.fromkeys(f"{count:,}" for count in known[:1] + known[-1:])) if arm.images else ""
 
 

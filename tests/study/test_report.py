@@ -119,7 +119,7 @@ def test_a_packed_copy_stands_alone_and_gives_the_same_result(finished):
     content = bytearray(Path("packed/base.boxes.parquet").read_bytes())
     content[60:80] = bytes(20)
     Path("packed/base.boxes.parquet").write_bytes(content)
-    with pytest.raises(InputError, match=r"base.boxes.parquet: is missing or damaged"):
+    with pytest.raises(InputError, match=r"base.boxes.parquet: cannot be read"):
         report_study("packed")
 
 
@@ -128,3 +128,13 @@ def test_a_cut_that_moves_a_score_is_refused(finished):
         report_study(finished[0], pack="packed", least_score=0.895, resamples=0)
     report_study(finished[0], pack="packed", least_score=0.5, resamples=0)
     assert tomllib.loads(Path("packed/arms.toml").read_text())["packing"] == {"least_score": 0.5, "largest_shift": 0}
+
+
+def test_the_page_shows_every_contrast_and_keeps_users_text_as_text(edited, cli):
+    name = "<script>alert(1)</script>"
+    status, out, _ = cli("study", "report", edited(lambda arms: arms.update(name=name)), "--html", "study.html")
+    page = Path("study.html").read_text()
+    assert (status, out.splitlines()[-1]) == (0, "Report: study.html")
+    assert "<script" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    assert all(words in page for words in ("targeted − random", "no new data − base model", "urban (target)"))
