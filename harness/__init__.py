@@ -12,9 +12,19 @@ from harness.errors import InputError
 from harness.version import __version__
 
 if TYPE_CHECKING:
-    from harness.api import PayloadResult, Result, evaluate, parse_caption, score
+    from harness.api import Comparison, PayloadResult, Result, compare, evaluate, parse_caption, score
 
-__all__ = ["InputError", "PayloadResult", "Result", "__version__", "evaluate", "parse_caption", "score"]
+__all__ = [
+    "Comparison",
+    "InputError",
+    "PayloadResult",
+    "Result",
+    "__version__",
+    "compare",
+    "evaluate",
+    "parse_caption",
+    "score",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -11,8 +11,6 @@ from harness.scoring.bootstrap import Estimate, Resamples
 from harness.scoring.statistics import ALPHA, Interval
 
 LEAST_PAIRED_GROUPS = 5
-_UNSEEN_DISAGREEMENT = 0.75
-"""In objects squared. At 0.5 the worst of twelve simulated pairs of models was covered 92% of the time."""
 
 
 class Measured(NamedTuple):
@@ -60,7 +58,7 @@ class Paired:
         """Student's interval, stretched to hold the percentiles. Each end errs with a chance of about `alpha` / 2.
 
         Percentiles follow skew and the steps of AP's recall grid, but no resample can draw a disagreement that the
-        sample lacks. So the variance is raised as if the two had disagreed on about one more object.
+        sample lacks. So the variance is raised as if the two had disagreed on one more object.
         """
         from scipy.special import stdtrit  # slow to import, and not needed without resamples
 
@@ -68,8 +66,8 @@ class Paired:
             return None
         if self.exact:
             return 0.0, 0.0
-        variance = self.resampled.var(ddof=1) * self.groups / (self.groups - 1)
-        variance += _UNSEEN_DISAGREEMENT / self.objects**2
+        variance = self.resampled.var(ddof=1) * self.groups / (self.groups - 1) + 1 / self.objects**2
         half = float(stdtrit(min(self.groups, len(self.resampled)) - 1, 1 - alpha / 2)) * math.sqrt(variance)
         low, high = np.quantile(self.resampled, [alpha / 2, 1 - alpha / 2]).tolist()
-        return min(low, self.delta - half), max(high, self.delta + half)
+        most = max(1.0, abs(self.delta), -low, high)  # TPR − FPR alone can change by more than 1
+        return max(-most, min(low, self.delta - half)), min(most, max(high, self.delta + half))

@@ -4,19 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.data.drones import MEANINGS, class_meanings
+from harness.data.drones import MEANINGS, class_meanings, label_notes
 from harness.data.payloads import BIRD, GUN
 from harness.data.records import Attribute, Flags, Floats, Ints
 from harness.scoring.bootstrap import Resamples, estimate_ap50, split_by
 from harness.scoring.comparison_paired import Measured
 from harness.scoring.entry import Entry
 from harness.scoring.matching import find_overlaps
+from harness.scoring.notes import scoring_notes
 from harness.scoring.outcomes import best_f1_threshold, judge
 from harness.scoring.payload.cases import TRUTHS
 from harness.scoring.payload.result import METRICS
 from harness.scoring.payload.scorer import Judged
 from harness.scoring.protocols import rank
+from harness.scoring.result import Slice
 from harness.scoring.slices import Partition
+from harness.scoring.statistics import defined
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class DetectorSide:
     metric = "ap50"
 
     def __init__(self, entry: Entry, resamples: Resamples) -> None:
-        data, self.resamples = entry.data, resamples
+        data, self.entry, self.resamples = entry.data, entry, resamples
         # Ranking sorts and reshapes the labels. Their area, which AP50 does not use, carries each one's row through.
         numbered = replace(data.labels, area=np.arange(len(data.labels), dtype=np.float64))
         self.ranked = rank(replace(data, labels=numbered), entry.detections)
@@ -56,6 +59,13 @@ class DetectorSide:
 
     def class_measures(self) -> list[dict[str, Measured]]:
         return self._split(self.outcomes.category, self.outcomes.labels.category, len(self.targets.name.values))
+
+    def notes(self) -> list[str]:
+        data, outcomes = self.entry.data, self.outcomes
+        rows, labels = np.arange(len(outcomes.hit)), np.arange(len(outcomes.labels))
+        ap50 = defined(estimate_ap50(outcomes, rows, labels, Resamples.draw(data.images, 0, 0)).value)
+        overall = Slice(where={}, ap50=ap50, images=len(data.images), groups=0, labels=len(labels), recall=None)
+        return list(scoring_notes(data, self.entry.detections, self.ranked, overall))
 
     def _split(self, keys: Ints, label_keys: Ints, count: int) -> list[dict[str, Measured]]:
         outcomes, resamples = self.outcomes, self.resamples
@@ -96,6 +106,9 @@ class PayloadSide:
 
     def class_measures(self) -> list[dict[str, Measured]]:
         return []
+
+    def notes(self) -> list[str]:
+        return label_notes(self.judged.data, self.judged.drones)
 
     def _of_images(self, images: Ints) -> dict[str, Measured]:
         measures = self.judged.measures(images, self.resamples)

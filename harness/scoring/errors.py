@@ -63,9 +63,7 @@ class Errors:
         """Each type on the chosen images, fixed on its own. The gains need not add up to 1 − AP50."""
         labels, detections = self.ranked.labels, self.ranked.detections
         rows = np.flatnonzero(images[detections.image] & (self.kind != IGNORED))
-        kind, level, category, repaired = (
-            column[rows] for column in (self.kind, self.ranked.level, detections.category, self.repaired)
-        )
+        kind, level, category = self.kind[rows], self.ranked.level[rows], detections.category[rows]
         chosen = images[labels.image] & ~labels.ignored
         wanted, hit = labels.category[chosen], kind == HIT
         as_it_is = _mean_ap(hit, level, category, wanted)
@@ -77,7 +75,7 @@ class Errors:
             mine = kind == code
             if not mine.any():
                 return cost(0, as_it_is)
-            mended, corrected = mine & repaired, category.copy()
+            mended, corrected = mine & self.repaired[rows], category.copy()
             corrected[mended] = labels.category[self.label[rows[mended]]]
             kept = ~mine | mended
             return cost(int(mine.sum()), _mean_ap((hit | mended)[kept], level[kept], corrected[kept], wanted))

@@ -17,6 +17,7 @@ from harness.scoring.slices import crossed
 from tests.scoring.simulation import Detector
 
 KINDS = ("box", "camera", "gun")
+KEEN = Detector(miss_rate=0.005)
 
 
 class Rivals:
@@ -42,7 +43,7 @@ class Detectors(Rivals):
     misses: tuple[float, float] = (0.01, 0.01)
     lead: float = 0.0
     """Of B's hits over A's, in score."""
-    shared: Detector = Detector(miss_rate=0.005)
+    shared: Detector = KEEN
 
     def entries(self, rng, scenes, groups, copies=1):
         data, found = self.shared.simulate(rng, [self.skill] * scenes, groups, copies)

@@ -1,0 +1,62 @@
+"""`harness compare`."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import harness
+from harness.cli.options import Commands, add_command, add_data_options, add_scoring_options
+from harness.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from harness.scoring.comparison_result import Comparison
+
+CHECK_FAILED = 1
+
+
+def add_to(commands: Commands) -> None:
+    parser = add_command(commands, "compare", run, "compare two models on the same images: B minus A")
+    add = parser.add_argument_group("predictions").add_argument
+    add("a", metavar="A", help="the baseline: a run folder, or a file of COCO results or captions")
+    add("b", metavar="B", help="the candidate, likewise")
+    add("--box-format", metavar="FORMAT", help="of the files, as in `harness score`")
+    add("--image-key", metavar="KEY", help="of the files, as in `harness score`")
+    add(
+        "--fail-on-regression",
+        action="store_true",
+        help="exit 1 if B is worse beyond noise: overall, or on a slice or class",
+    )
+    add_data_options(parser)
+    add_scoring_options(parser)
+
+
+def run(json: bool = False, fail_on_regression: bool = False, **options: Any) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if fail_on_regression and options.get("resamples") == 0:
+        raise InputError("--fail-on-regression needs intervals to tell a regression from noise. Drop --resamples 0.")
+    comparison = harness.compare(**options)
+    if not fail_on_regression or comparison.regression is False:
+        _show(comparison, json)
+        return
+    if comparison.regression is None:
+        from harness.scoring.comparison_paired import LEAST_PAIRED_GROUPS
+
+        raise InputError(
+            f"{comparison.data}: --fail-on-regression needs labels in at least {LEAST_PAIRED_GROUPS} groups to tell a "
+            f"regression from noise, and there are {comparison.overall.groups}. Compare on more independent images."
+        )
+    with suppress(BrokenPipeError):  # a reader such as `head` must not turn the failure into a success
+        _show(comparison, json)
+    raise SystemExit(CHECK_FAILED)
+
+
+def _show(comparison: "Comparison", json: bool) -> None:
+    from harness.report.comparison_terminal import comparison_finding, print_comparison
+
+    if not json:
+        print_comparison(comparison)
+        return
+    print(comparison.to_json())
+    for line in (comparison_finding(comparison), *(f"Note: {note}" for note in comparison.notes)):
+        print(printable(line), file=sys.stderr)
