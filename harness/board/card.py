@@ -12,6 +12,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 
 from harness.board.fields import field_problems
 from harness.data.benchmark import Sha256
+from harness.models.spec import BASELINE, REFERENCE
 
 CARD_FILE = "submission.toml"
 FORMAT_VERSION = 1
@@ -48,14 +49,14 @@ class Card(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     trained_on_guns: bool
 
     @property
-    def is_built_in(self) -> bool:
-        """The model comes with the harness, and so needs no address."""
-        return self.model == "reference" or (self.model or "").startswith("baseline:")
-
-    @property
     def auditable(self) -> bool:
         """Whether a maintainer could get the very same model and run it."""
-        return self.weights_sha256 is not None and (self.weights is not None or self.is_built_in)
+        return self.weights_sha256 is not None and (self.weights is not None or is_built_in(self.model or ""))
+
+
+def is_built_in(spec: str) -> bool:
+    """The model comes with the harness, and so needs no address."""
+    return spec == REFERENCE or spec.startswith(f"{BASELINE}:")
 
 
 def card_problems(document: dict[str, Any]) -> Iterator[str]:

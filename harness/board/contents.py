@@ -13,7 +13,7 @@ import msgspec
 
 from harness.board.card import CARD_FILE, Card, card_problems
 from harness.board.fields import field_problems
-from harness.board.provenance import RUN_FILE, Provenance
+from harness.board.provenance import RUN_FILE, Provenance, hash_of_weights
 from harness.board.splits import board_benchmarks, ranked_splits
 from harness.data.files import files_sha256
 from harness.errors import listing
@@ -61,7 +61,7 @@ class Contents:
             contents.run = run
         contents._check_files(names, run)
         card = contents.card
-        if card and run and run.model and card.weights_sha256 not in (None, run.model.weights_sha256):
+        if card and run and (ran := hash_of_weights(run.model)) and card.weights_sha256 not in (None, ran):
             contents._note(CARD_FILE, "`weights_sha256` is not the hash of the weights that were run. Remove it.")
         return contents
 

@@ -23,7 +23,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Packing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What packing lost. Shifts are the largest over all scores, overall and on every slice."""
+    """What packing lost. A shift is the largest of any score, overall or on a slice, on every split covered."""
 
     boxes_before: int
     boxes: int
@@ -31,6 +31,8 @@ class Packing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Boxes that scored less were dropped."""
     cut_shift: Share
     rounding_shift: Share
+    cell_shift: Share = 0.0
+    """Of the cut, on the cells that cross several attributes. The other two are on single attributes."""
 
 
 class Provenance(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -80,6 +82,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
         for name, value in options:
             words += [f"--{name}={value}"] if value.startswith("-") else [f"--{name}", value]
         return shlex.join(words)
+
+
+def hash_of_weights(model: ModelRecord | None) -> str | None:
+    """Python code can load weights that the harness never sees, so a run's hash of it says nothing of them."""
+    if model is None or any(spec.lower().startswith("python:") for spec in (model.spec, *model.args.values())):
+        return None
+    return model.weights_sha256
 
 
 def shareable_model(record: RunRecord) -> ModelRecord:

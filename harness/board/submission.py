@@ -28,6 +28,15 @@ def find_submissions(root: Path) -> list[Path]:
     return [path for path in found if not any(part.startswith(".") for part in path.parts[-3:])]
 
 
+def default_root() -> Path:
+    """That of the clone in which the command runs, from any folder of it."""
+    here = Path.cwd()
+    for steps, folder in enumerate([here, *here.parents]):
+        if (folder / SUBMISSIONS).is_dir() and (folder / ".git").exists():
+            return Path(*[".."] * steps) / SUBMISSIONS
+    return SUBMISSIONS
+
+
 def limits_for(benchmark: Benchmark) -> Limits:
     return Limits(benchmark.manifest.rules.image_cap or MOST_BOXES_AN_IMAGE, unpacked_bytes=_MOST_UNPACKED_BYTES)
 
@@ -66,7 +75,7 @@ class Submission:
     @property
     def splits(self) -> tuple[str, ...]:
         """Every split that it covers whole, its own first."""
-        return covered_splits(self.benchmark, self.run.split)
+        return (self.run.split,) if self.is_study else covered_splits(self.benchmark, self.run.split)
 
     @property
     def command(self) -> str:

@@ -21,7 +21,8 @@ _DETECTORS = {
 }
 _CAPTIONERS = {"vlm": "vlm_model", "gemini": "gemini_model", "python": "python_captioner"}
 PIPELINE = "droneground"
-_BACKENDS = (*dict.fromkeys([*_DETECTORS, *_CAPTIONERS]), PIPELINE)
+BASELINE = "baseline"
+_BACKENDS = (*dict.fromkeys([*_DETECTORS, *_CAPTIONERS]), PIPELINE, BASELINE)
 _BY_SUFFIX = {".onnx": "onnx", ".pt": "ultralytics"}
 
 

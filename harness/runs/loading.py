@@ -20,8 +20,9 @@ from harness.models.captioner import Captioner, Confident
 from harness.models.detector import Detector, Request
 from harness.models.occlusion import Occlusion
 from harness.models.python_model import PythonDetector
-from harness.models.spec import PIPELINE, Spec
+from harness.models.spec import BASELINE, PIPELINE, Spec
 from harness.models.user_code import UserCode, imported
+from harness.runs.baselines import Baseline
 from harness.runs.captioning import Captioning
 from harness.runs.decoding import decoded
 from harness.runs.inference import Inference, Predictor
@@ -69,6 +70,8 @@ def load_model(
             raise InputError(
                 f"--model {name}: describes drones' payloads. Add --benchmark payload, or --data with a drone class."
             )
+        if spec.backend == BASELINE:
+            return loader.baseline(name, Baseline(spec.target))
         if spec.backend == PIPELINE:
             return loader.pipeline(name, droneground.read_pipeline(replace(request, target=spec.target)))
         if not spec.detects:
@@ -102,6 +105,15 @@ class _Loader:
         threshold = self._threshold(detector.info.threshold) if self.data.task == "payload" else None
         settings = self._settings(inference, inference)
         return Loaded(name, self.options.model_args, inference, settings, threshold, self.clock)
+
+    def baseline(self, name: str, baseline: Baseline) -> Loaded:
+        if self.options.track != "given-crop" or self.options.model_args:
+            raise InputError(
+                f"--model {name}: needs the drones' boxes, and takes no --model-arg. Add --track given-crop."
+            )
+        settings = self._settings(baseline, None)
+        settings.captions = Captions("given crops", given_boxes_sha256=_boxes_sha256(Drones.of(self.data)))
+        return Loaded(name, {}, baseline, settings, None, self.clock)
 
     def pipeline(self, name: str, pipeline: droneground.Pipeline) -> Loaded:
         inference = threshold = None
@@ -150,7 +162,7 @@ class _Loader:
                 cropping.beta,
                 asdict(occlusion) if occlusion else None,
                 threshold,
-                None if given is None else sha256_of([given.image.tolist(), given.boxes.tolist()]),
+                None if given is None else _boxes_sha256(given),
             )
         return Loaded(name, args, predictor, settings, threshold, self.clock)
 
@@ -166,6 +178,10 @@ class _Loader:
         class_map = {name: self.data.classes[target] for name, target in pairs if target is not None}
         self.progress.say(_class_line(class_map, len(info.classes)))
         return Settings(class_map, inference.tile, inference.overlap, self.tiled, device_kind, libraries)
+
+
+def _boxes_sha256(given: Drones) -> str:
+    return sha256_of([given.image.tolist(), given.boxes.tolist()])
 
 
 def _own_cropping(captioner: Captioner) -> Cropping:

@@ -1,0 +1,172 @@
+"""`harness submit`: writes a submission beside its place, validates it, and only then moves it there."""
+
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from harness.board.authoring import Ask, folder_name, write_card
+from harness.board.card import CARD_FILE
+from harness.board.contents import PREDICTIONS_FILE, Contents
+from harness.board.packing import pack_entry
+from harness.board.provenance import FORMAT_VERSION, RUN_FILE, Provenance, shareable_model
+from harness.board.sources import board_labels, open_file, open_run
+from harness.board.splits import board_benchmarks, covered_splits
+from harness.board.submission import default_root
+from harness.board.validation import Finding, Validator
+from harness.data.files import files_sha256
+from harness.data.records import Dataset
+from harness.errors import InputError
+from harness.runs.packed import Problems
+from harness.runs.record import ModelRecord, RunRecord
+from harness.scoring.detection import Scoring
+from harness.scoring.entry import Entry
+from harness.study.arms import ARMS_FILE, Packing, ScoredOn
+from harness.study.reporting import PACKED_SUFFIX, StoredStudy
+from harness.version import __version__
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    data: Dataset
+    pack: Callable[[Path], dict[str, Any]]
+    """Writes the predictions into a folder, and returns what `run.json` says of them."""
+    model: ModelRecord | None = None
+    notes: tuple[str, ...] = ()
+
+
+def submit(
+    source: str | Path,
+    card_fields: dict[str, Any],
+    *,
+    card: str | Path | None = None,
+    github: str | None = None,
+    slug: str | None = None,
+    submissions: str | Path | None = None,
+    overwrite: bool = False,
+    keep_all: bool = False,
+    all_images_seen: bool = False,
+    ask: Ask | None = None,
+    **reading: Any,
+) -> tuple[Path, Finding]:
+    """`source` is a run, a file of predictions or captions, or a study. `reading` has options of `harness.score`."""
+    root = default_root() if submissions is None else Path(submissions)
+    opened = _open(Path(source), not keep_all, all_images_seen, reading)
+    written = write_card(card_fields, None if card is None else Path(card), opened.name, opened.model, ask)
+    manifest = board_benchmarks()[str(opened.data.benchmark)].manifest
+    place = Path(manifest.name, manifest.version, folder_name(written, github, slug))
+    target = root / place
+    if target.is_symlink() or (target.exists() and not overwrite):
+        raise InputError(f"{target}: exists. Pass --overwrite to replace it, or choose another --name.")
+
+    with tempfile.TemporaryDirectory(prefix=".submit-", dir=_nearest_folder(root)) as scratch:
+        draft = Path(scratch) / place
+        draft.mkdir(parents=True)
+        facts = opened.pack(draft)
+        files = {path.name: files_sha256([path]) for path in sorted(draft.iterdir())}
+        # The same predictions keep their date, which is what makes them the original of any later copy.
+        earlier = Contents.read(target).run
+        run = Provenance(
+            format_version=FORMAT_VERSION,
+            submitted=earlier.submitted if earlier and earlier.files == files else datetime.now(UTC),
+            harness_version=__version__,
+            benchmark=str(opened.data.benchmark),
+            split=str(opened.data.split),
+            labels_sha256=manifest.splits[str(opened.data.split)].labels_sha256,
+            files=files,
+            task=manifest.task,
+            model=opened.model,
+            **facts,
+        )
+        (draft / RUN_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(run), indent=2) + b"\n")
+        (draft / CARD_FILE).write_bytes(msgspec.toml.encode(written))
+        finding = Validator(root).check(draft, shown_as=target)
+        if finding.problems:
+            raise Problems([*finding.problems, "Nothing was written."])
+        _move(draft, target, Path(scratch) / "replaced")
+    finding.notes[:0] = opened.notes
+    return target, finding
+
+
+def _open(path: Path, may_cut: bool, all_images_seen: bool, reading: dict[str, Any]) -> _Source:
+    if path.name == ARMS_FILE or (path / ARMS_FILE).is_file():
+        if reading:
+            raise InputError(f"{path}: is a study, whose {ARMS_FILE} says how it is read. Leave those options out.")
+        return _of_study(StoredStudy.open(path), may_cut)
+    if path.name in (RUN_FILE, PREDICTIONS_FILE) and path.with_name(RUN_FILE).is_file():
+        path = path.parent
+    if not path.is_dir():
+        return _of_entry(path.stem, open_file(path, all_images_seen, **reading), None, may_cut)
+    if (path / CARD_FILE).is_file() and not (path / "labels.json.gz").exists():
+        raise InputError(
+            f"{path}: is a submission already. Edit its {CARD_FILE}, and check it with `harness validate`."
+        )
+    entry, record = open_run(path, **reading)
+    spec = shareable_model(record).spec
+    name = re.sub(r"\.(onnx|pt|toml)$|@.*", "", re.split(r"[:/]", spec)[-1])
+    return _of_entry(name or spec, entry, record, may_cut)
+
+
+def _of_entry(name: str, entry: Entry, record: RunRecord | None, may_cut: bool) -> _Source:
+    def pack(folder: Path) -> dict[str, Any]:
+        splits = covered_splits(board_benchmarks()[str(entry.data.benchmark)], str(entry.data.split))
+        facts: dict[str, Any] = {"origin": "eval" if record else "file"}
+        facts["packing"] = pack_entry(folder / PREDICTIONS_FILE, entry, splits, may_cut)
+        if entry.data.task == "payload":
+            facts |= {"track": entry.track, "threshold": entry.threshold}
+        if record:
+            copied = ("created", "seconds", "stage_seconds", "settings", "environment")
+            facts |= {name: getattr(record, name) for name in copied} | {"images_sha256": record.data.images_sha256}
+        return facts
+
+    return _Source(name, entry.data, pack, record and shareable_model(record), entry.notes)
+
+
+def _of_study(study: StoredStudy, may_cut: bool) -> _Source:
+    arms = study.arms
+    study.measure(Scoring(0))  # refuses unequal budgets and different test sets
+    _, data = board_labels(study.file, study.predictions(arms.runs[0])[0])
+
+    def pack(folder: Path) -> dict[str, Any]:
+        runs, packings = [], []
+        for run in arms.runs:
+            name = f"{run.arm}{'' if run.seed is None else f'-{run.seed}'}{PACKED_SUFFIX}"
+            entry = Entry(str(run.budget), data, study.predictions(run)[1])
+            # A second cut would be measured against the first, and the two could add up.
+            is_cut = arms.packing is not None and arms.packing.least_score is not None
+            packings.append(pack_entry(folder / name, entry, [str(data.split)], may_cut and not is_cut))
+            runs.append(replace(run, predictions=name))
+        before = arms.packing or Packing(largest_shift=0)
+        cuts = [one.least_score for one in (before, *packings) if one.least_score is not None]
+        shift = before.largest_shift + max(one.cut_shift + one.rounding_shift for one in packings)
+        packing = Packing(least_score=max(cuts, default=None), largest_shift=round(shift, 7))
+        test = ScoredOn(benchmark=data.benchmark, split=data.split)
+        replace(arms, runs=tuple(runs), test=test, packing=packing).save(folder)
+        return {"origin": "study"}
+
+    return _Source(arms.name, data, pack)
+
+
+def _nearest_folder(root: Path) -> Path:
+    """On the same disk as the root, so that a rename can move the draft, and without making the root."""
+    return next(folder for folder in (root.absolute(), *root.absolute().parents) if folder.is_dir())
+
+
+def _move(draft: Path, target: Path, replaced: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with suppress(FileNotFoundError):
+            target.rename(replaced)
+        draft.rename(target)
+    except BaseException:
+        if replaced.exists() and not target.exists():
+            replaced.rename(target)
+        raise
