@@ -96,9 +96,9 @@ def _whole_frame(one: Dataset, whole: Image.Image) -> Window:
 
 
 def _close_up(one: Dataset, whole: Image.Image) -> Window:
-    """What a captioner is shown of the first drone."""
+    """The first drone, with room for a payload on the longest tether."""
     drones = one.labels.boxes[np.array(one.classes)[one.labels.category] == DRONE]
-    return Cropping().window(drones[0], *whole.size) if len(drones) else _whole_frame(one, whole)
+    return Cropping(alpha=0.3, beta=1.05).window(drones[0], *whole.size) if len(drones) else _whole_frame(one, whole)
 
 
 def _shortest_first(bins: Attribute) -> Attribute:
