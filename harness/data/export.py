@@ -64,7 +64,7 @@ def _captions(data: Dataset) -> list[dict[str, object]]:
     drones = Drones.of(data)
     rows = zip(drones.image.tolist(), drones.boxes.tolist(), drones.kind_names(), drones.ignored, strict=True)
     return [
-        {"file_name": data.images.files[image], "box": box, "caption": caption_for(kind)}
+        {"file_name": data.images.files[image], "bbox": box, "caption": caption_for(kind)}
         for image, box, kind, ignored in rows
         if not ignored
     ]

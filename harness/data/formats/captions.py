@@ -89,7 +89,7 @@ def read_captions(path: Path) -> Captions:
 def _row(place: str, entry: object) -> _Row:
     try:
         fields = {key.strip().casefold(): value for key, value in msgspec.convert(entry, dict[str, Any]).items()}
-        row = msgspec.convert(fields, _Row, strict=False)
+        row = msgspec.convert({"bbox": fields.get("box")} | fields, _Row, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {str(error).replace('`$.', '`')}. {_HINT}") from error
     if row.caption is None:

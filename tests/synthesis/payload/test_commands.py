@@ -38,7 +38,7 @@ def test_an_export_has_a_caption_for_each_drone(cli, kind):
     assert Counter(row["caption"] for row in rows) == {caption_for(one): 16 for one in KINDS} | {caption_for(None): 96}
     for row in rows:
         labels = mini.labels.take(mini.labels.image == mini.images.files.index(row["file_name"]))
-        assert [row["box"]] == labels.boxes[labels.category == CLASSES.index("drone")].tolist()
+        assert [row["bbox"]] == labels.boxes[labels.category == CLASSES.index("drone")].tolist()
         assert (row["caption"] == caption_for("gun")) == (CLASSES.index("gun") in labels.category)
         assert Path("set/images/mini", row["file_name"]).is_file()
 
