@@ -95,8 +95,10 @@ class _Insight:
             return Section("Error types", Markup())
         weakest = [view for view in overview.opened if len(view.where) == 1 and view.row in self.diagnoses]
         listed = [view for views in overview.rows.values() for view in views if view in weakest[:MOST_COST_ROWS]]
-        if len(listed) < len(weakest) or self.curves > MOST_CLASS_CURVES:
-            intro += f" With this many slices and classes, only the weakest {len(listed)} are listed."
+        if self.curves > MOST_CLASS_CURVES:
+            intro += f" With this many classes, only {counted(len(self.diagnoses), 'slice')} could be priced."
+        if len(listed) < len(weakest):
+            intro += f" The weakest {len(listed)} slices are listed."
         views: dict[Heading, View] = {next(iter(view.where.items())): view for view in listed}
         rows = {("overall",): self.whole} | {heading: self.diagnoses[view.row] for heading, view in views.items()}
         by_slice = cost_map(rows, self.types, {heading: view.link for heading, view in views.items()})
@@ -137,9 +139,9 @@ def _classes(result: Result) -> Section:
         overall = result.overall.ap50
         charts.append(bars(rows, title="class", measure="AP50", overall=overall, note_title="labels", footnote=cut))
     if result.coco:
-        numbers = [(name, percent(value)) for name, value in result.coco.items()]
-        charts.append(table(["metric", "score"], numbers, title="COCO's twelve numbers"))
-    return Section("Classes" if len(scored) > 1 else "COCO", side_by_side(charts))
+        numbers = ["overall", *map(percent, result.coco.values())]
+        charts.append(table(["", *result.coco], [numbers], title="COCO's twelve numbers"))
+    return Section("Classes" if len(scored) > 1 else "COCO", stacked(charts))
 
 
 def _effects(effects: list[Effect]) -> Section:

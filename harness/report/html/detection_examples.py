@@ -38,7 +38,9 @@ class Mistakes:
         missed[errors.label[hits[counts[hits]]]] = False
         rows = np.flatnonzero(missed)
         rows = rows[np.lexsort((-labels.area[rows], found_at[rows]))]
-        self.misses = Gallery("Misses", "lowest score first, then largest", rows, labels.image[rows], self._miss)
+        self.misses = Gallery(
+            "Misses", "those without a matching box first, then the lowest scored", rows, labels.image[rows], self._miss
+        )
         rows = np.flatnonzero(counts & (errors.kind >= 0))
         self.alarms = Gallery("False alarms", "highest score first", rows, detections.image[rows], self._alarm)
 
@@ -48,7 +50,7 @@ class Mistakes:
 
     def _miss(self, row: int) -> Example:
         image, box, near = int(self.labels.image[row]), self.labels.boxes[row], self.nearest[row]
-        marks, title, detail = [Mark("miss", box.tolist())], "Not found", self._class(self.labels.category[row])
+        marks, title, detail = [Mark("miss", box.tolist())], "Undetected", self._class(self.labels.category[row])
         if near >= 0:
             marks.append(Mark("prediction", self.detections.boxes[near].tolist()))
             title = {

@@ -57,15 +57,19 @@ def explorable(
 
     sheets = [macro("explorer", "panel", panel=panel, galleries=galleries(panel.selections, {})) for panel in panels]
     on_the_page = {numbers[one.gallery.title, row] for one in overall for row in one.rows}
-    key = macro("explorer", "legend", legend=legend, trouble=_trouble(list(examples.values()), made))
+    leading = [(one.gallery.title, row) for panel in panels for one in panel.selections for row in one.rows[:1]]
+    firsts = {numbers.get(key) for key in leading}
+    symbols = macro("explorer", "legend", legend=legend, trouble=_trouble(data, list(examples.values()), made))
 
     def whole(cards: Mapping[int, Markup]) -> bytes:
         pool = [card for number, card in cards.items() if number not in on_the_page]
-        appendix = macro("explorer", "appendix", sheets=sheets, pool=pool, legend=key)
-        return write(key + galleries(overall, cards), appendix)
+        appendix = macro("explorer", "appendix", sheets=sheets, pool=pool, legend=symbols)
+        return write(symbols + galleries(overall, cards), appendix)
 
     cards, room = {}, MOST_BYTES - _SPARE_BYTES - len(whole({}))
     for number, (example, picture) in enumerate(zip(examples.values(), made, strict=True)):
+        if picture.trouble == OVER_LIMIT and number not in on_the_page | firsts:
+            continue
         card = _card(data, number, example, picture)
         if (room := room - len(card.encode(errors="replace"))) < 0:
             break
@@ -100,14 +104,16 @@ def _card(data: Dataset, number: int, example: Example, picture: Picture) -> Mar
     )
 
 
-def _trouble(examples: Sequence[Example], made: Sequence[Picture]) -> str:
+def _trouble(data: Dataset, examples: Sequence[Example], made: Sequence[Picture]) -> str:
     by_image = {example.image: picture.trouble for example, picture in zip(examples, made, strict=True)}
     causes = Counter(filter(None, by_image.values()))
     if not causes:
         return ""
     listed = ", ".join(f"{counted(count, 'image')} {cause}" for cause, count in causes.most_common())
     remedies = {
-        NOT_FOUND: " Score again with --data or --benchmark where the images are, to see them.",
+        NOT_FOUND: " Any `harness eval` on this split renders or downloads them."
+        if data.benchmark
+        else " To see them, score again with a --data that lies beside the images.",
         OVER_LIMIT: " A report decodes only so many pixels, starting with the worst mistakes.",
     }
     return f"Boxes are drawn on blank frames where there is no picture: {listed}." + "".join(

@@ -15,7 +15,7 @@ from harness.errors import counted
 from harness.report.html.charts import Bar, Cell, Heading, Interval, Tone, bars, heat_map
 from harness.report.html.markup import percent, span
 from harness.report.html.page import Section, side_by_side
-from harness.scoring.verdicts import FLAG_MARGIN, Verdict
+from harness.scoring.verdicts import FLAG_MARGIN, LEAST_GROUPS, LEAST_LABELS, Verdict
 
 MOST_ATTRIBUTES = 16
 MOST_ROWS = 24
@@ -97,7 +97,8 @@ class Overview:
     def sections(self) -> list[Section]:
         intro = (
             "Choose a slice to see its worst mistakes. Each has its 95% interval, and the dashed line is the "
-            "overall score. A slice more than a point below it is flagged, and weak if that is more than noise."
+            "overall score. A slice more than a point below it is flagged, and weak if that is more than noise. "
+            f"A verdict takes {LEAST_GROUPS} groups and {LEAST_LABELS} labels."
         )
         if left_out := len(self.values_of) - len(self.rows):
             intro += f" Left out: {counted(left_out, 'attribute')} with smaller gaps, all in --json."
@@ -110,10 +111,16 @@ class Overview:
 
     def _bars(self, attribute: str) -> Markup:
         views, values = self.rows[attribute], self.values_of[attribute]
-        rows = [
-            Bar(view.where[attribute], view.score, view.interval, f"{view.size:,}", *view.standing, self.link(view))
-            for view in views
-        ]
+        all_small = all(view.verdict == "too-few" for view in views)
+        rows = []
+        for view in views:
+            word, tone = view.standing
+            mark = "" if all_small else word
+            rows.append(
+                Bar(view.where[attribute], view.score, view.interval, f"{view.size:,}", mark, tone, self.link(view))
+            )
+        remarks = [f"The weakest {len(views)} of {values:,}. All are in --json."] * (values > len(views))
+        remarks += ["Each is too small for a verdict."] * all_small
         return bars(
             rows,
             title=attribute,
@@ -121,7 +128,7 @@ class Overview:
             overall=views[0].overall,
             note_title=self.size_noun,
             start=self._start(views[0].measure),
-            footnote=f"The weakest {len(views)} of {values:,}. All are in --json." if values > len(views) else "",
+            footnote=" ".join(remarks),
         )
 
     def _start(self, measure: str) -> float:

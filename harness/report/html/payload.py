@@ -51,7 +51,7 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
     after = [_times(result), provenance(entry, scoring, result.resamples, result.seed)]
     title = "Mistakes and heatmaps" if heatmaps else "Worst mistakes"
     intro = "Over all frames, zoomed on the drone."
-    intro += " A heatmap glows where hiding the crop lowers the model's confidence." * bool(heatmaps)
+    intro += " A heatmap glows where hiding a patch lowers the model's confidence." * bool(heatmaps)
 
     def write(mistakes: Markup, appendix: Markup) -> bytes:
         return page(
@@ -134,5 +134,5 @@ def _times(result: PayloadResult) -> Section:
         for stage, spent in result.seconds.items()
         if total
     ]
-    chart = table(["stage", "ms a frame", "seconds", "share"], rows, title="Time in each stage")
+    chart = table(["stage", "ms a frame", "seconds", "% of the time"], rows, title="Time in each stage")
     return Section("Time", chart * bool(rows))

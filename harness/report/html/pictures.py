@@ -20,7 +20,7 @@ from harness.report.html.examples import Example, Mark
 
 SIDE = 256
 MOST_MARKS = 24
-MOST_PIXELS = 400_000_000
+MOST_PIXELS = 1_000_000_000
 """Decoded for one report, which takes some seconds."""
 NOT_FOUND, UNREADABLE, OTHER_SIZE, OVER_LIMIT = "not found", "unreadable", "not of the labelled size", "over the limit"
 _QUALITY = 72

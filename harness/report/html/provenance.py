@@ -13,7 +13,7 @@ MOST_NOTES = 20
 _ROOTED = re.compile(r"""(?<![^\s'"(=:])(?:[A-Za-z]:|~|\.\.?)?[/\\](?!\s)(?:[^\n:]*[/\\])?""")
 """The folders of a path that starts at a root. They may hold spaces."""
 _HUB_ID = re.compile(r"(hf|vlm|gemini):(\w[\w.-]*/\w[\w.-]*)(@[\w./-]+)?")
-_BACKEND = re.compile(r"\w{2,}:(?![/\\]{2})|")
+_BACKEND = re.compile(r"\w{2,}:(?!//)|")
 
 
 def without_folders(text: str) -> str:
