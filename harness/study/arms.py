@@ -82,7 +82,7 @@ class Arms(Table, kw_only=True):
     targets: tuple[str, ...]
     notes: tuple[str, ...] = ()
     chosen_on: str | None = None
-    """A digest of the image names on which the targets were chosen."""
+    """A digest of the labelled set on which the targets were chosen."""
     packing: Packing | None = None
     test: ScoredOn = msgspec.field(default_factory=ScoredOn)
     runs: tuple[ArmRun, ...] = msgspec.field(name="run")
@@ -98,10 +98,10 @@ def arms_of(name: str, plan: Plan, diagnosed: Dataset, runs: Sequence[ArmRun]) -
         name=name,
         targets=tuple(plan.targets),
         notes=tuple(plan.cautions),
-        chosen_on=names_digest(diagnosed),
+        chosen_on=set_digest(diagnosed),
         runs=(BASE_RUN, *runs),
     )
 
 
-def names_digest(data: Dataset) -> str:
-    return sha256_of(sorted(data.images.files))
+def set_digest(data: Dataset) -> str:
+    return sha256_of([list(data.images.files), data.labels.boxes.tolist()])

@@ -18,7 +18,7 @@ from harness.errors import InputError
 from harness.runs.folder import RunFolder
 from harness.runs.packed import Limits, read_packed, write_packed
 from harness.scoring.detection import Scoring
-from harness.study.arms import ARMS_FILE, ArmRun, Arms, Packing, ScoredOn, names_digest
+from harness.study.arms import ARMS_FILE, ArmRun, Arms, Packing, ScoredOn, set_digest
 from harness.study.balance import Budget
 from harness.study.deltas import measure_study
 from harness.study.design import read_toml
@@ -49,7 +49,7 @@ class StoredStudy:
 
         def predictions(budget: Budget) -> tuple[Dataset, Detections]:
             data, detections = self.predictions(runs[budget])
-            tested_on.add(names_digest(data))
+            tested_on.add(set_digest(data))
             return data, detections
 
         try:
@@ -114,7 +114,7 @@ class StoredStudy:
                 raise InputError(f"{other.budget} and {run.budget} both name {run.predictions}. Give each its own.")
 
     def _refuse_other_pixels(self, budget: Budget, data: Dataset, digest: str) -> None:
-        first, wanted = self._image_digests.setdefault(names_digest(data), (budget, digest))
+        first, wanted = self._image_digests.setdefault(set_digest(data), (budget, digest))
         if digest != wanted:
             raise InputError(
                 f"the test sets differ: {first} and {budget} saw images of the same names but other contents. "

@@ -68,14 +68,14 @@ def _study_lines(result: StudyResult) -> Iterator[Text]:
         scores = f"{percent(arm.overall.ap50):>7}{span(arm.overall.interval):>12}"
         yield Text.assemble(cell(arm_name(arm.name), 26), scores, given.rstrip())
     yield Text()
-    yield Text(f"{'gain in points':<26}{'overall':>8}{'interval':>18}{'targets':>9}{'interval':>18}", "dim")
+    yield Text(f"{'gain in points':<26}{'overall':>7}{'interval':>19}{'targets':>8}{'interval':>19}", "dim")
     for contrast in result.contrasts:
         name = cell(wording.contrast_name(contrast), 26)
         yield Text.assemble(name, _gain(contrast.overall), " ", _gain(contrast.on_targets))
 
     headline = result.contrasts[0]
     yield Text()
-    yield Text.assemble(cell(wording.contrast_name(headline), 26, "bold"), (f"{'gain':>8}{'interval':>18}", "dim"))
+    yield Text.assemble(cell(wording.contrast_name(headline), 26, "bold"), (f"{'gain':>7}{'interval':>19}", "dim"))
     for gain in sorted(headline.slices, key=lambda gain: not gain.targeted)[:_MOST_SLICES]:
         yield Text.assemble(" ", cell(slice_name(gain.where), 25), _gain(gain), "  target" * gain.targeted)
     yield from _more(len(headline.slices))
@@ -89,7 +89,7 @@ def _study_lines(result: StudyResult) -> Iterator[Text]:
 
 
 def _gain(gain: Gain) -> Text:
-    return Text(f"{points(gain.delta):>8}{points_span(gain.interval):>18}", _SIGN_STYLES[gain.sign])
+    return Text(f"{points(gain.delta):>7} {points_span(gain.interval):>18}", _SIGN_STYLES[gain.sign])
 
 
 def _more(slices: int) -> Iterator[Text]:

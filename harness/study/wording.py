@@ -2,7 +2,7 @@
 
 from harness.errors import counted, listing
 from harness.scoring.statistics import Interval
-from harness.study.result import Arm, Contrast, StudyResult, slice_name
+from harness.study.result import Arm, Contrast, Gain, StudyResult, slice_name
 from harness.study.supplements import BASE, CONTINUED
 
 ADVICE = {"collect": "collect training data", "label": "label more test data", "nothing": "nothing"}
@@ -39,15 +39,14 @@ def count_range(arm: Arm, by_seed: list[int | None]) -> str:
 
 def finding(result: StudyResult) -> str:
     headline = result.contrasts[0]
-    verdicts = {1: "is better", -1: "is worse", 0: "cannot be told apart"}
-    clauses = [
-        f"{place} it {verdicts[gain.sign] if gain.interval else 'differs'} "
-        f"({', '.join(filter(None, [points(gain.delta), points_span(gain.interval)]))})"
-        for place, gain in (("overall", headline.overall), ("on the targets", headline.on_targets))
-        if gain.delta is not None
-    ]
-    seeds = " with one seed" if len(result.seeds) == 1 else ""
-    return f"Targeted against {arm_name(headline.against)}{seeds}: {'; '.join(clauses) or 'there are no labels'}."
+    seeds = "With one seed, targeted" if len(result.seeds) == 1 else "Targeted"
+    overall, on_targets = _judged(headline.overall, "overall"), _judged(headline.on_targets, "on the targets")
+    return f"{seeds} minus {arm_name(headline.against)}, in points of AP50: {overall}; {on_targets}."
+
+
+def _judged(gain: Gain, place: str) -> str:
+    verdict = {1: "a clear gain", -1: "a clear loss", 0: "which may be chance"}[gain.sign]
+    return f"{points(gain.delta)} {place}" + (f" ({points_span(gain.interval)}), {verdict}" if gain.interval else "")
 
 
 def losses(contrast: Contrast) -> str:

@@ -16,6 +16,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_targeting_wins_where_the_base_model_is_blind(finished):
     folder, result = finished
+    assert not result.notes
     assert result.targets == ["scene=urban"]
     assert [arm.name for arm in result.arms] == ["base", "continued", "targeted", "random"]
     assert [(arm.images, arm.steps) for arm in result.arms] == [(0, None), (0, 5), (8, 5), (8, 5)]
