@@ -39,7 +39,8 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
     def panel(view: View) -> Panel:
         own, images = result.slices[view.row], view.among(data.images.attributes)
         worst = [one.worst(data, images[one.image], EXAMPLES_OF_A_SLICE) for one in galleries]
-        return Panel(view, _figures(own), Markup(), worst)
+        size = Figure("Loaded drones", f"{own.loaded:,}", f"in {counted(own.images, 'image')}")
+        return Panel(view, [*_figures(own), size], Markup(), worst)
 
     threshold = [] if result.threshold is None else [f"threshold {result.threshold:.4g}"]
     sizes = [counted(overall.images, "image"), counted(overall.drones, "drone"), f"{overall.loaded:,} loaded"]
@@ -68,7 +69,8 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
         )
 
     worst = [one.worst(data, np.ones(len(one.rows), bool), EXAMPLES_OVERALL) for one in galleries]
-    return explorable(data, worst, [panel(view) for view in overview.opened], _LEGEND, write)
+    legend = {style: meaning for style, meaning in _LEGEND.items() if style != "prediction" or examples.has_scores}
+    return explorable(data, worst, [panel(view) for view in overview.opened], legend, write)
 
 
 def _presence(one: PayloadSlice) -> tuple[float | None, tuple[float, float] | None]:

@@ -15,7 +15,7 @@ from harness.scoring.matching import UNMATCHED
 from harness.scoring.payload.cases import ANSWERS, NO_DRONE, NONE, TRUTHS
 from harness.scoring.payload.scorer import Judged
 
-_VIEW_TIMES, _LEAST_VIEW = 1.7, 64
+_VIEW_TIMES, _LEAST_VIEW = 1.7, 48
 _MOST_CAPTION_CHARACTERS = 160
 _ANY_FRAME = np.array([0.0, 0.0, 1024.0, 1024.0])
 

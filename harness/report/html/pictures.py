@@ -23,7 +23,7 @@ MOST_MARKS = 24
 MOST_PIXELS = 1_000_000_000
 """Decoded for one report, which takes some seconds."""
 NOT_FOUND, UNREADABLE, OTHER_SIZE, OVER_LIMIT = "not found", "unreadable", "not of the labelled size", "over the limit"
-_QUALITY = 72
+_QUALITY, _QUALITY_WHEN_ENLARGED = 72, 90
 _BLANK = 60
 
 
@@ -104,5 +104,6 @@ def _window(view: Floats, size: Sequence[int]) -> Window:
 
 def _encoded(image: Image.Image) -> str:
     content = io.BytesIO()
-    image.save(content, "JPEG", quality=_QUALITY, optimize=True)
+    quality = _QUALITY if max(image.size) > SIDE / 2 else _QUALITY_WHEN_ENLARGED
+    image.save(content, "JPEG", quality=quality, optimize=True)
     return base64.b64encode(content.getvalue()).decode()
