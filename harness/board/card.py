@@ -49,9 +49,13 @@ class Card(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     trained_on_guns: bool
 
     @property
+    def is_built_in(self) -> bool:
+        return is_built_in(self.model or "")
+
+    @property
     def auditable(self) -> bool:
         """Whether a maintainer could get the very same model and run it."""
-        return self.weights_sha256 is not None and (self.weights is not None or is_built_in(self.model or ""))
+        return self.weights_sha256 is not None and (self.weights is not None or self.is_built_in)
 
 
 def is_built_in(spec: str) -> bool:

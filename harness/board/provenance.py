@@ -16,7 +16,9 @@ from harness.runs.record import Environment, ModelRecord, RunRecord, Settings, w
 RUN_FILE = "run.json"
 FORMAT_VERSION = 1
 _UNRECORDED = "(not recorded)"
-_LOCAL_FOLDERS = re.compile(r"(?<![^\s:=,'\"\[(])(?:[A-Za-z]:[\\/]|/(?!/)|\\\\|~\w*[\\/]|\.\.?[\\/])(?:[^:=,]*[\\/])?")
+_LOCAL_FOLDERS = re.compile(
+    r"(?<![^\s:=,'\"\[(])(?:[A-Za-z]:[\\/]|/(?![/\s])|\\\\|~\w*[\\/]|\.\.?[\\/])(?:[^:=,]*[\\/])?"
+)
 _FILE_BACKENDS = ("onnx", "ultralytics", "python", "droneground")
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -95,7 +97,7 @@ def shareable_model(record: RunRecord) -> ModelRecord:
     """The model without this machine's folders, and without anything that may be a key."""
     model = record.model
     args = {
-        name: _shareable_spec(value) if name.endswith(".model") else _LOCAL_FOLDERS.sub("", value)
+        name: _shareable_spec(value) if name.endswith(".model") else _without_folders(value)
         for name, value in without_secrets(model.args).items()
         if value != _UNRECORDED
     }
@@ -108,7 +110,11 @@ def _shareable_spec(spec: str) -> str:
         return f"{prefix}:{_file_name(target)}"
     if not colon or not prefix.isalpha() or len(prefix) == 1:  # a bare file, perhaps on a Windows drive
         return _file_name(spec)
-    return f"{prefix}:{_LOCAL_FOLDERS.sub('', without_secrets({'': target.rstrip('/')})[''])}"
+    return f"{prefix}:{_without_folders(without_secrets({'model': target})['model'])}"
+
+
+def _without_folders(text: str) -> str:
+    return _LOCAL_FOLDERS.sub("", text.rstrip("/\\")) if _LOCAL_FOLDERS.search(text) else text
 
 
 def _file_name(path: str) -> str:

@@ -36,8 +36,8 @@ def open_run(path: Path, **options: Any) -> tuple[Entry, RunRecord]:
     return run.entry(data, {}, options.get("track"), options.get("threshold")), run.record
 
 
-def open_file(path: Path, all_images_seen: bool, **options: Any) -> Entry:
-    entry = open_entry(path, **{"benchmark": DEFAULT_BENCHMARK} | options)
+def open_file(path: Path, all_images_seen: bool, benchmark: str = DEFAULT_BENCHMARK, **options: Any) -> Entry:
+    entry = open_entry(path, benchmark=benchmark, **options)
     _, data = board_labels(path, entry.data)
     answered = np.union1d(entry.detections.image, [row for row, frame in enumerate(entry.claims or []) if frame])
     # A list of boxes cannot tell an image with nothing in it from one that the model never saw.

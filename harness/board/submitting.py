@@ -88,7 +88,7 @@ def submit(
         )
         (draft / RUN_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(run), indent=2) + b"\n")
         (draft / CARD_FILE).write_bytes(msgspec.toml.encode(written))
-        finding = Validator(root).check(draft, shown_as=target)
+        finding = Validator(root, Scoring(0)).check(draft, shown_as=target)
         if finding.problems:
             raise Problems([*finding.problems, "Nothing was written."])
         _move(draft, target, Path(scratch) / "replaced")
@@ -127,7 +127,7 @@ def _of_entry(name: str, entry: Entry, record: RunRecord | None, may_cut: bool) 
             facts |= {name: getattr(record, name) for name in copied} | {"images_sha256": record.data.images_sha256}
         return facts
 
-    return _Source(name, entry.data, pack, record and shareable_model(record), entry.notes)
+    return _Source(name, entry.data, pack, shareable_model(record) if record else None, entry.notes)
 
 
 def _of_study(study: StoredStudy, may_cut: bool) -> _Source:
@@ -145,7 +145,7 @@ def _of_study(study: StoredStudy, may_cut: bool) -> _Source:
             packings.append(pack_entry(folder / name, entry, [str(data.split)], may_cut and not is_cut))
             runs.append(replace(run, predictions=name))
         before = arms.packing or Packing(largest_shift=0)
-        cuts = [one.least_score for one in (before, *packings) if one.least_score is not None]
+        cuts = [cut for cut in (before.least_score, *(one.least_score for one in packings)) if cut is not None]
         shift = before.largest_shift + max(one.cut_shift + one.rounding_shift for one in packings)
         packing = Packing(least_score=max(cuts, default=None), largest_shift=round(shift, 7))
         test = ScoredOn(benchmark=data.benchmark, split=data.split)

@@ -62,7 +62,7 @@ class Validator:
     def check(self, folder: Path, shown_as: Path | None = None, is_newest: bool = False) -> Finding:
         """`is_newest` says that the predictions have only now arrived, whatever date they state."""
         contents, shown = Contents.read(folder), str(shown_as or folder)
-        finding = Finding(folder=shown, name=contents.card and contents.card.name)
+        finding = Finding(folder=shown, name=contents.card.name if contents.card else None)
         problems = [*contents.problems, *_row_problems(contents)]
         if not problems:
             try:

@@ -27,7 +27,7 @@ _BOXES = pa.schema(dict.fromkeys(_NUMBERS, pa.int32()))
 _CLAIMS = pa.schema([*_BOXES, ("caption", pa.string()), ("points", pa.binary()), ("heat", pa.binary())])
 _LISTING_KEY = b"listing_sha256"
 _WINDOW_BYTES = 16
-_MOST_FOOTER_ITEMS, _MOST_FOOTER_TEXT = 100, 1 << 14
+_MOST_FOOTER_ITEMS, _MOST_FOOTER_TEXT = 5000, 1 << 14
 
 
 class Problems(InputError):
