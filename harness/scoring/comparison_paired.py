@@ -19,13 +19,15 @@ class Measured(NamedTuple):
     """How many groups hold labels for it."""
     objects: float
     """About how many distinct objects it rests on, if the images of a group show the same ones."""
+    step: float = 0.0
+    """How far the score jumps when recall passes the next point of AP's grid."""
 
     @classmethod
-    def of(cls, estimate: Estimate, label_image: Ints, resamples: Resamples) -> "Measured":
+    def of(cls, estimate: Estimate, label_image: Ints, resamples: Resamples, step: float = 0.0) -> "Measured":
         """`label_image` is the image of each label that the estimate is about."""
         images = np.unique(label_image)
         groups = len(np.unique(resamples.group[images]))
-        return cls(estimate, groups, groups * len(label_image) / max(1, len(images)))
+        return cls(estimate, groups, groups * len(label_image) / max(1, len(images)), step)
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,15 @@ class Paired:
     objects: float
     exact: bool = False
     """The two made the same predictions, so that there is nothing to be unsure of."""
+    step: float = 0.0
 
     @classmethod
     def of(cls, a: Measured, b: Measured) -> Self:
         """Both must come from the same `Resamples`."""
         resampled = b.estimate.resampled - a.estimate.resampled
         delta = b.estimate.value - a.estimate.value
-        return cls(delta, resampled[~np.isnan(resampled)], min(a.groups, b.groups), min(a.objects, b.objects))
+        groups, objects = min(a.groups, b.groups), min(a.objects, b.objects)
+        return cls(delta, resampled[~np.isnan(resampled)], groups, objects, step=(a.step + b.step) / 2)
 
     @property
     def has_interval(self) -> bool:
@@ -68,6 +72,8 @@ class Paired:
             return 0.0, 0.0
         variance = self.resampled.var(ddof=1) * self.groups / (self.groups - 1) + 1 / self.objects**2
         half = float(stdtrit(min(self.groups, len(self.resampled)) - 1, 1 - alpha / 2)) * math.sqrt(variance)
+        # The true recalls may lie just across the grid's points from the sample's, unless the resamples barely move.
+        half += min(self.step, 2 * float(self.resampled.std()))
         low, high = np.quantile(self.resampled, [alpha / 2, 1 - alpha / 2]).tolist()
         most = max(1.0, abs(self.delta), -low, high)  # TPR − FPR alone can change by more than 1
         return max(-most, min(low, self.delta - half)), min(most, max(high, self.delta + half))

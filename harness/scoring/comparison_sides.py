@@ -1,5 +1,6 @@
 """One side of a comparison: a model's scores on any slices under shared resamples, and the objects that it found."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from harness.scoring.outcomes import best_f1_threshold, judge
 from harness.scoring.payload.cases import TRUTHS
 from harness.scoring.payload.result import METRICS
 from harness.scoring.payload.scorer import Judged
+from harness.scoring.precision import GRID_POINTS
 from harness.scoring.protocols import rank
 from harness.scoring.result import Slice
 from harness.scoring.slices import Partition
@@ -68,15 +70,16 @@ class DetectorSide:
         return list(scoring_notes(data, self.entry.detections, self.ranked, overall))
 
     def _split(self, keys: Ints, label_keys: Ints, count: int) -> list[dict[str, Measured]]:
-        outcomes, resamples = self.outcomes, self.resamples
-        return [
-            {
-                self.metric: Measured.of(
-                    estimate_ap50(outcomes, rows, own, resamples), outcomes.labels.image[own], resamples
-                )
-            }
-            for rows, own in zip(rows_by(keys, count), rows_by(label_keys, count), strict=True)
-        ]
+        members = zip(rows_by(keys, count), rows_by(label_keys, count), strict=True)
+        return [{self.metric: self._ap50(rows, labels)} for rows, labels in members]
+
+    def _ap50(self, rows: Ints, labels: Ints) -> Measured:
+        outcomes = self.outcomes
+        estimate = estimate_ap50(outcomes, rows, labels, self.resamples)
+        # A step is as high as the precision where the curve ends. Those of several classes partly cancel.
+        hits, classes = np.flatnonzero(outcomes.hit[rows]), len(np.unique(outcomes.labels.category[labels]))
+        step = len(hits) / (hits[-1] + 1) / GRID_POINTS / math.sqrt(classes) if len(hits) else 0.0
+        return Measured.of(estimate, outcomes.labels.image[labels], self.resamples, float(step))
 
 
 class PayloadSide:

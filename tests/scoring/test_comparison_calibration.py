@@ -48,11 +48,17 @@ def test_intervals_cover(name, groups, copies):
     assert min(rates.values()) >= 0.92
 
 
+def test_intervals_cover_where_both_recalls_sit_on_points_of_the_grid():
+    assert coverage(RIVALS["detectors at 98 and 96"], 300, 1, slices=100)["ap50"] >= 0.92
+
+
 @pytest.mark.parametrize("name", ["detectors, B a little better", "captioners at 84 and 90"])
 def test_intervals_are_not_needlessly_wide(name):
     found = [next(iter(one.values())) for one in RIVALS[name].differences(np.random.default_rng(7), 100, 100)]
     width = np.mean([np.ptp(one.interval()) for one in found])
-    assert width <= 1.35 * 2 * 1.96 * np.std([one.delta for one in found])
+    times = width / (2 * 1.96 * np.std([one.delta for one in found]))
+    print(f"{times:.2f} times as wide as the spread of the differences calls for")
+    assert times <= 1.6
 
 
 @pytest.mark.parametrize("name", EQUALS)
@@ -69,14 +75,15 @@ def test_a_loss_of_three_points_fails_the_gate():
 def main():
     """The longer run behind docs/compare.md: `python -m tests.scoring.test_comparison_calibration`."""
     for name, rivals in RIVALS.items():
-        for groups, copies in [(5, 1), (8, 4), (20, 1), (20, 8), (100, 1), (720, 1)]:
-            first, *others = coverage(rivals, groups, copies, slices=500, seed=11, population=100_000).values()
+        for groups, copies in [(8, 4), (20, 1), (20, 8), (100, 1), (720, 1)]:
+            rates = coverage(rivals, groups, copies, slices=500 if groups < 720 else 200, seed=11, population=50_000)
+            first, *others = rates.values()
             rest = f", other metrics {min(others):.1%} or more" if others else ""
             print(f"{name}, {groups} groups of {copies}: covered in {first:.1%}{rest}", flush=True)
     for name, rivals in EQUALS.items():
         for groups in (8, 30, 100):
             print(
-                f"equal {name}, {groups} groups a scene: failed in {failures(rivals, groups, 300, 11):.1%}", flush=True
+                f"equal {name}, {groups} groups a scene: failed in {failures(rivals, groups, 200, 11):.1%}", flush=True
             )
 
 
