@@ -4,6 +4,7 @@ Right boxes say little, as all good models share them. What a copy cannot shed b
 the original's mistakes; and a copy of the labels has none, or none that follow difficulty.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,6 +29,8 @@ _IMAGE_STRIDE = 100.0
 
 _EXACT_SHARE, _FLAWLESS_AP, _STRONG_AP, _BLIND_ADVANTAGE = 0.5, 0.9995, 0.95, 0.6
 _SAME_SHARE, _SHARED_ALARMS, _SHARED_MISSES = 0.8, 0.9, 0.02
+_CHANCE = 0.45
+"""One and a half standard deviations of a single alarm's being shared, so that a few prove less than many."""
 
 
 @dataclass(frozen=True)
@@ -95,23 +98,24 @@ class BoxPrint(msgspec.Struct, frozen=True):
         apart = disagreement(we_found.astype(np.int64), they_found.astype(np.int64), np.zeros(len(ours), np.int64))
         if apart is not None and apart <= _SHARED_MISSES:
             return "they miss the very same labels"
-        if (shared := self.shared_alarms(other)) >= _SHARED_ALARMS:
+        shared, count = self.shared_alarms(other)
+        if count and shared >= _SHARED_ALARMS + _CHANCE / math.sqrt(count):
             return f"{shared:.0%} of the false alarms are the same"
         return None
 
-    def shared_alarms(self, other: Self) -> float:
-        """Equally many of each, the best: related models do have most of each other's somewhere in their tails."""
+    def shared_alarms(self, other: Self) -> tuple[float, int]:
+        """The share, and of how many. Only the best count, as related models have each other's in their tails."""
         ours, theirs = (one._alarms(min(self.images, other.images)) for one in (self, other))
         if (count := min(len(ours), len(theirs))) < _LEAST_BOXES:
-            return 0.0
+            return 0.0, 0
         ours, theirs = ours[:count], theirs[:count]
         # Most pairs of entries end here, before any tree is built.
         probes = ours[:: max(1, count // _PROBES)]
         probe, box = np.nonzero(probes[:, :1] == theirs[:, 0])
         near = np.abs(probes[probe] - theirs[box]).max(axis=1, initial=0) <= _NEAR_PX
         if len(np.unique(probe[near])) < len(probes) / 2:
-            return 0.0
-        return min(_share_near(ours, theirs), _share_near(theirs, ours))
+            return 0.0, 0
+        return min(_share_near(ours, theirs), _share_near(theirs, ours)), count
 
     def _alarms(self, images: int) -> NDArray[np.float32]:
         alarms = np.frombuffer(self.alarms, "<f4").reshape(-1, 3)

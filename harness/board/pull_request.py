@@ -15,7 +15,7 @@ from harness.scoring.detection import Scoring
 
 _RECORDS = PurePosixPath("leaderboard/verified")
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
-_GUIDE = f"{SUBMISSIONS}/README.md"
+_OWN_FILES = (f"{SUBMISSIONS}/README.md", f"{SUBMISSIONS}/.gitattributes")
 _FOLDER = re.compile(rf"{SUBMISSIONS}/[a-z0-9][a-z0-9.-]*/[a-z0-9][a-z0-9.-]*/[a-z0-9][\w.-]*(?=/)", re.ASCII)
 _PLAIN_NAME = re.compile(r"\w[\w.+-]{0,99}\Z", re.ASCII)
 _PLAIN_MODES = ("100644", "100755")
@@ -33,7 +33,7 @@ def validate_pull_request(
     problems = [
         f"{path}: is not in a folder {SUBMISSIONS}/BENCHMARK/VERSION/AUTHOR__MODEL of lower-case names."
         for path in outside
-        if path.casefold().partition("/")[0] == str(SUBMISSIONS) and path != _GUIDE
+        if path.casefold().partition("/")[0] == str(SUBMISSIONS) and path not in _OWN_FILES
     ]
     if not is_maintainer:
         problems += _scope_problems(folders, outside)

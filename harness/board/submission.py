@@ -19,7 +19,7 @@ from harness.scoring.entry import Entry
 from harness.study.reporting import StoredStudy
 
 SUBMISSIONS = Path("submissions")
-_MOST_UNPACKED_BYTES = 128 << 20
+_MOST_UNPACKED_BYTES = 48 << 20
 
 
 def find_submissions(root: Path) -> list[Path]:

@@ -58,6 +58,7 @@ def submit(
     **reading: Any,
 ) -> tuple[Path, Finding]:
     """`source` is a run, a file of predictions or captions, or a study. `reading` has options of `harness.score`."""
+    Scoring(threshold=reading.get("threshold"))  # refuses one that is not finite
     root = default_root() if submissions is None else Path(submissions)
     opened = _open(Path(source), not keep_all, all_images_seen, reading)
     written = write_card(card_fields, None if card is None else Path(card), opened.name, opened.model, ask)

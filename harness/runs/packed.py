@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from harness.data.claims import HEAT_SIDE, MOST_CAPTION_CHARACTERS, Claim, FrameClaims, Heat
+from harness.data.crops import Window
 from harness.data.files import replacing
 from harness.data.records import Dataset, Detections, Flags, Ints
 from harness.errors import InputError, counted, listing
@@ -45,6 +46,7 @@ class Problems(InputError):
 class Limits:
     boxes_an_image: int = 10_000
     claims_an_image: int = 300
+    mean_claims_an_image: int = 10
     rows: int = 50_000_000
     unpacked_bytes: int = 2 << 30
 
@@ -102,7 +104,9 @@ def read_packed(path: Path, data: Dataset, limits: Limits = Limits()) -> Packed:
         return Packed(detections)
     frames: list[list[Claim]] = [[] for _ in data.images.files]
     for row in table.filter(is_claim).to_pylist():
-        frames[row["image_row"]].append(_claim(row))
+        frames[image := row["image_row"]].append(claim := _claim(row))
+        if claim.heat and not _lies_within(claim.heat.window, *data.images.sizes[image]):
+            raise Problems([f"{path}: has a heatmap that does not lie within {data.images.files[image]}."])
     return Packed(detections, [tuple(frame) for frame in frames])
 
 
@@ -116,7 +120,9 @@ def _table(content: bytes, data: Dataset, limits: Limits) -> pa.Table:
         schema = file.schema_arrow
         if not (schema.equals(_BOXES) or schema.equals(_CLAIMS)):
             raise ValueError(f"its columns are not {listing(_NUMBERS)} as 32-bit integers")
-        most_rows = len(data.images) * (limits.boxes_an_image + limits.claims_an_image * schema.equals(_CLAIMS))
+        if schema.equals(_CLAIMS) and data.task != "payload":
+            raise ValueError("it has captions, which only the payload task scores")
+        most_rows = len(data.images) * (limits.boxes_an_image + limits.mean_claims_an_image * schema.equals(_CLAIMS))
         # A little room, so that a few boxes too many are reported with their images.
         refuse_expansion(content, file.metadata, min(most_rows + 1000, limits.rows), limits.unpacked_bytes)
         if (schema.metadata or {}).get(_LISTING_KEY) != _listing(data):
@@ -160,6 +166,8 @@ def _image_problems(
     inside = (image >= 0) & (image < total)
     if not inside.all():
         yield f"names an image that {data.name} does not have, first in row {inside.argmin()}."
+    if is_claim.sum() > limits.mean_claims_an_image * total:
+        yield f"has {is_claim.sum():,} captions. The limit is {limits.mean_claims_an_image} an image on average."
 
     def count(rows: Flags) -> Ints:
         return np.bincount(image[rows & inside], minlength=total)
@@ -200,6 +208,11 @@ def _claim(row: dict[str, Any]) -> Claim:
         heat = Heat(tuple(np.frombuffer(row["heat"], "<i4", 4).tolist()), levels.cumsum(axis=0, dtype=np.uint8))
     box = None if row["x_tenths"] is None else (x, y, width, height)
     return Claim(row["caption"], box, row["score_e5"] / STEPS_A_SCORE, points, heat)
+
+
+def _lies_within(window: Window, width: int, height: int) -> bool:
+    left, top, right, bottom = window
+    return 0 <= left < right <= width and 0 <= top < bottom <= height
 
 
 def _steps(values: ArrayLike, steps: int) -> Ints:

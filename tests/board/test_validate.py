@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from harness.board.splits import split_labels
 from harness.board.submission import Submission
+from harness.data.claims import Claim, Heat
 from harness.errors import InputError
-from harness.runs.packed import Limits, Problems, read_packed
+from harness.runs.packed import Limits, Problems, read_packed, write_packed
 from tests.board.submitting import aerial, edit_json, entered, repack, reseal, simulated
 
 FOLDER = Path("submissions/aerial/v1/ada__first")
@@ -54,6 +56,27 @@ def with_column(name, change):
         return table.set_column(table.column_names.index(name), name, pa.array(values, pa.int32()))
 
     return changed
+
+
+def with_captions(table):
+    for name, kind in (("caption", pa.string()), ("points", pa.binary()), ("heat", pa.binary())):
+        table = table.append_column(name, pa.nulls(len(table), kind))
+    return table
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        ((Claim("a"), Claim("b")), "more than one answer"),
+        ((Claim("a", (0, 0, 1, 1)),) * 11, "on average"),
+        ((Claim("a", heat=Heat((0, 0, 1 << 30, 9), np.zeros((32, 32), np.uint8))),), "does not lie within"),
+    ],
+)
+def test_captions_have_limits_too(frame, words):
+    data = split_labels("payload@v1", "mini")
+    write_packed(PREDICTIONS, data, simulated(0).take(np.arange(0)), [frame] * len(data.images))
+    with pytest.raises(Problems, match=words):
+        read_packed(PREDICTIONS, data)
 
 
 def test_a_sound_entry_passes_from_anywhere(cli, problems, monkeypatch):
@@ -116,6 +139,7 @@ def test_a_damaged_folder_is_refused_and_cannot_be_opened(problems, damage, word
         (with_column("score_e5", lambda rows: [None, *rows[1:]]), "a missing value"),
         (with_column("width_tenths", lambda rows: [-1, *rows[1:]]), "a negative width"),
         (lambda table: table.set_column(6, "score_e5", pa.array(np.full(len(table), np.nan))), "32-bit integers"),
+        (with_captions, "only the payload task"),
         (lambda table: table.take(np.zeros(200_000, int)), "200,000 rows, and the limit"),
     ],
 )
