@@ -167,6 +167,11 @@ class Standings:
             for split in ranked_splits(benchmark)
         ]
 
+    def main_board(self, name: str | None = None) -> Board:
+        """The first board that has entries, of one benchmark or of all."""
+        boards = [board for board in self.boards if name in (None, board.benchmark.manifest.name)]
+        return next((board for board in boards if board.entrants), boards[0])
+
     def boards_of(self, entrant: Entrant) -> list[Board]:
         return [board for board in self.boards if entrant in board.entrants]
 
