@@ -58,7 +58,7 @@ def test_intervals_are_not_needlessly_wide(name):
     width = np.mean([np.ptp(one.interval()) for one in found])
     times = width / (2 * 1.96 * np.std([one.delta for one in found]))
     print(f"{times:.2f} times as wide as the spread of the differences calls for")
-    assert times <= 1.6
+    assert times <= 1.4
 
 
 @pytest.mark.parametrize("name", EQUALS)
