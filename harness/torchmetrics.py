@@ -11,7 +11,7 @@ import numpy as np
 
 from harness.api.sources import DataOptions, check_choice
 from harness.data.attributes import GROUP, column_name, with_columns
-from harness.data.formats.coco import _text
+from harness.data.formats.coco import cell_text
 from harness.data.geometry import areas, to_xywh
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
 from harness.data.records import Dataset, Detections, Floats, Images, Labels, ProtocolName, Rules
@@ -127,7 +127,7 @@ def _image(found: _Fields, truth: _Fields, row: int, box_format: _Format) -> _Im
     if not isinstance(attributes := truth.get("attributes", {}), Mapping):
         raise InputError(f"{place}: 'attributes' must be a dict, such as {{'weather': 'snow'}}.")
     given = {**attributes, **({GROUP: truth[GROUP]} if GROUP in truth else {})}
-    cells = {column_name(str(name)): _text(_single(value, f"{place}: {name!r}")) for name, value in given.items()}
+    cells = {column_name(str(name)): cell_text(_single(value, f"{place}: {name!r}")) for name, value in given.items()}
     key = _single(truth.get("image_id"), f"{place}: 'image_id'")
 
     place = f"preds[{row}]"

@@ -158,7 +158,7 @@ def _labels(
         boxes,
         crowd != 0,
         np.where(np.isnan(area), areas(boxes), area),
-        {name: Attribute.of([_text(entry.get(name)) or UNKNOWN for entry in fields]) for name in objects},
+        {name: Attribute.of([cell_text(entry.get(name)) or UNKNOWN for entry in fields]) for name in objects},
     )
 
 
@@ -169,7 +169,7 @@ def _extra_columns(entries: list[dict[str, Any]]) -> dict[str, list[str]]:
     for rows in (entries, inner):
         for field in dict.fromkeys(chain.from_iterable(rows)):
             name = column_name(field)
-            if (rows is inner or not _is_standard(name)) and any(cells := [_text(row.get(field)) for row in rows]):
+            if (rows is inner or not _is_standard(name)) and any(cells := [cell_text(row.get(field)) for row in rows]):
                 columns[name] = [cell or other for cell, other in zip(cells, columns.get(name, cells), strict=True)]
     return columns
 
@@ -178,7 +178,7 @@ def _is_standard(field: str) -> bool:
     return field in _STANDARD_FIELDS or field.endswith("url")
 
 
-def _text(value: object) -> str:
+def cell_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
