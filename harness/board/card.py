@@ -72,8 +72,11 @@ def card_problems(document: dict[str, Any]) -> Iterator[str]:
 
 
 def _text_problem(field: str, text: str) -> str | None:
-    # Format characters include those that reverse the text around them.
-    if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in text) or text.isspace():
+    # Format characters include those that reverse the text around them. Persian and emoji need the two joiners.
+    letters = text.replace("\u200c", "").replace("\u200d", "")
+    if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in letters) or (
+        text and not letters.strip()
+    ):
         return "is blank, or has a line break or an invisible character. Write it as one line of plain text."
     if field in ("links", "weights") and not _is_public_address(text):
         return (
