@@ -23,7 +23,7 @@ from harness.scoring.protocols import rank
 
 _SAME_PX, _NEAR_PX = 0.11, 6.0
 _LEAST_BOXES = 30
-_MOST_ALARMS, _MOST_LABELS, _PROBES = 4000, 8000, 32
+_MOST_ALARMS, _MOST_LABELS, _PROBES = 4000, 8000, 12
 _IMAGE_STRIDE = 100.0
 """Sets images further apart than `_NEAR_PX` along a third axis."""
 
@@ -95,9 +95,10 @@ class BoxPrint(msgspec.Struct, frozen=True):
         both = np.count_nonzero(we_found & they_found)
         if both >= _LEAST_BOXES and (same := np.count_nonzero(close[:, 0] & close[:, 1]) / both) >= _SAME_SHARE:
             return f"{same:.0%} of the right boxes are the same to a tenth of a pixel"
-        apart = disagreement(we_found.astype(np.int64), they_found.astype(np.int64), np.zeros(len(ours), np.int64))
-        if apart is not None and apart <= _SHARED_MISSES:
-            return "they miss the very same labels"
+        if np.count_nonzero(we_found != they_found) <= _SHARED_MISSES * len(ours):  # spares most pairs the rest
+            apart = disagreement(we_found.astype(np.int64), they_found.astype(np.int64), np.zeros(len(ours), np.int64))
+            if apart is not None and apart <= _SHARED_MISSES:
+                return "they miss the very same labels"
         shared, count = self.shared_alarms(other)
         if count and shared >= _SHARED_ALARMS + _CHANCE / math.sqrt(count):
             return f"{shared:.0%} of the false alarms are the same"
@@ -111,7 +112,7 @@ class BoxPrint(msgspec.Struct, frozen=True):
         ours, theirs = ours[:count], theirs[:count]
         # Most pairs of entries end here, before any tree is built.
         probes = ours[:: max(1, count // _PROBES)]
-        probe, box = np.nonzero(probes[:, :1] == theirs[:, 0])
+        probe, box = np.divmod(np.flatnonzero(probes[:, :1] == theirs[:, 0].copy()), count)
         near = np.abs(probes[probe] - theirs[box]).max(axis=1, initial=0) <= _NEAR_PX
         if len(np.unique(probe[near])) < len(probes) / 2:
             return 0.0, 0
