@@ -23,7 +23,9 @@ from harness.scoring.protocols import rank
 
 _SAME_PX, _NEAR_PX = 0.11, 6.0
 _LEAST_BOXES = 30
-_MOST_ALARMS, _MOST_LABELS, _PROBES = 4000, 8000, 12
+_MOST_ALARMS, _MOST_LABELS = 4000, 8000
+_PROBES = ((12, 0.5), (100, 0.78))
+"""Sample sizes, and the shares that a copy reaches in them all but very rarely."""
 _IMAGE_STRIDE = 100.0
 """Sets images further apart than `_NEAR_PX` along a third axis."""
 
@@ -111,16 +113,20 @@ class BoxPrint(msgspec.Struct, frozen=True):
             return 0.0, 0
         ours, theirs = ours[:count], theirs[:count]
         # Most pairs of entries end here, before any tree is built.
-        probes = ours[:: max(1, count // _PROBES)]
-        probe, box = np.divmod(np.flatnonzero(probes[:, :1] == theirs[:, 0].copy()), count)
-        near = np.abs(probes[probe] - theirs[box]).max(axis=1, initial=0) <= _NEAR_PX
-        if len(np.unique(probe[near])) < len(probes) / 2:
+        if any(_probed(ours[:: max(1, count // probes)], theirs) < least for probes, least in _PROBES):
             return 0.0, 0
         return min(_share_near(ours, theirs), _share_near(theirs, ours)), count
 
     def _alarms(self, images: int) -> NDArray[np.float32]:
         alarms = np.frombuffer(self.alarms, "<f4").reshape(-1, 3)
         return alarms.compress(alarms[:, 0] < images * _IMAGE_STRIDE, axis=0)
+
+
+def _probed(points: NDArray[np.float32], others: NDArray[np.float32]) -> float:
+    """`_share_near`, for so few points that a tree would not pay."""
+    point, other = np.divmod(np.flatnonzero(points[:, :1] == others[:, 0].copy()), len(others))
+    near = np.logical_and.reduce([np.abs(points[point, axis] - others[other, axis]) <= _NEAR_PX for axis in (1, 2)])
+    return np.count_nonzero(np.bincount(point[near])) / len(points)
 
 
 def _share_near(points: NDArray[np.float32], others: NDArray[np.float32]) -> float:
