@@ -74,7 +74,9 @@ def clearly_better(scores: Sequence[Measured]) -> Flags:
     else:
         covariance = np.atleast_2d(np.cov(resampled))
         variance = np.maximum(covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance, 0)
-        apart = values[:, None] - values > np.hypot(own.stretch * np.sqrt(variance), own.floor)
+        steps = np.array([one.step for one in scores])
+        grid = np.minimum((steps[:, None] + steps) / 2, 2 * np.sqrt(variance * (count - 1) / count))
+        apart = values[:, None] - values > np.hypot(own.stretch * np.sqrt(variance), own.floor) + grid
         # The lower percentile lies between two sorted differences, and counting tells whether both are positive.
         upsets = np.array([(row <= resampled).sum(axis=1, dtype=np.int32) for row in resampled])
         allowed = math.floor(ALPHA / 2 * (count - 1))

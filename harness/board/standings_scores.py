@@ -38,13 +38,15 @@ class Score(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     groups: int
     objects: float
+    step: float
     resampled: bytes
     """Little-endian 32-bit floats, as the browser reads them."""
 
     @property
     def measured(self) -> Measured:
         resampled = np.frombuffer(self.resampled, _RESAMPLED).astype(np.float64)
-        return Measured(Estimate(np.nan if self.value is None else self.value, resampled), self.groups, self.objects)
+        estimate = Estimate(np.nan if self.value is None else self.value, resampled)
+        return Measured(estimate, self.groups, self.objects, self.step)
 
 
 class SplitScores(msgspec.Struct, frozen=True):
@@ -150,5 +152,6 @@ def _of_measured(
         verdict=verdict,
         groups=measured.groups,
         objects=measured.objects,
+        step=measured.step,
         resampled=measured.estimate.resampled.astype(_RESAMPLED).tobytes(),
     )

@@ -38,6 +38,7 @@ function draw(parameters) {
   }
   for (const heading of all("[data-by]")) setAttributes(heading, { "aria-current": heading.dataset.by === by || null });
   const visible = [...rows.values()].filter((row) => !row.hidden).length;
+  document.getElementById("reranked").hidden = by === OVERALL || visible === 0;
   document.getElementById("nothing").hidden = visible > 0;
   document.getElementById("slices").hidden = visible === 0;
   document.getElementById("count").textContent = `${visible} of ${rows.size} models shown`;
@@ -52,10 +53,10 @@ function showScores({ card, rows, shown }, by) {
     const texts = { ".score b": score, ".score small": interval, ".rank b": rank, ".rank small": range };
     for (const [selector, text] of Object.entries(texts)) row.querySelector(selector).textContent = text;
     row.querySelector(".score").dataset.value = value ?? "";
-    const [dot = 0, low = 0, high = 0] = marks;
+    const [x = 0, low = 0, high = 0] = marks;
     row.querySelector("svg").classList.toggle("blank", value === null);
     setAttributes(row.querySelector(".reach"), { x1: low, x2: high });
-    setAttributes(row.querySelector("circle"), { cx: dot });
+    setAttributes(row.querySelector(".tick"), { x1: x, x2: x });
   }
 }
 
@@ -85,7 +86,7 @@ function showPicked(entries) {
   for (const [entry, row] of rows) row.querySelector("input").checked = picked.includes(entry);
   const [a, b] = picked.map((entry) => rows.get(entry).querySelector("a").textContent);
   tray.hidden = !a;
-  tray.querySelector("span").textContent = b ? `${a} and ${b}` : `Choose a second model to compare with ${a}`;
+  tray.querySelector("span").textContent = b ? `“${a}” and “${b}”` : `Choose a second model to compare with “${a}”`;
   const link = tray.querySelector("a");
   link.hidden = !b;
   link.href = `${tray.dataset.page}?${new URLSearchParams({ a: picked[0], b: picked[1] })}`;

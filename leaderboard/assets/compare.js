@@ -22,7 +22,8 @@ function load({ value: entry, dataset }) {
 
 function points(value, signed = false) {
   if (value === undefined) return "–";
-  const rounded = Number((100 * value).toFixed(1));
+  const isTie = Math.abs(400 * value) % 2 === 1; // it goes to the even digit, as on the pages that Python wrote
+  const rounded = isTie ? Math.round(500 * value) / 5 : Number((100 * value).toFixed(1));
   return `${rounded < 0 ? "−" : signed && rounded > 0 ? "+" : ""}${Math.abs(rounded).toFixed(1)}`;
 }
 
@@ -74,7 +75,7 @@ function show(options, [a, b]) {
     Object.assign(figure.querySelector("a"), { textContent: option.textContent, href: option.dataset.page });
   });
   const signs = rows.filter(({ key }) => key.includes("=")).map(({ difference }) => signOf(difference));
-  document.getElementById("verdict").textContent = verdict(options.map((one) => one.textContent), signOf(overall), signs);
+  document.getElementById("verdict").textContent = verdict(options.map((one) => `“${one.textContent}”`), signOf(overall), signs);
 }
 
 function showRow({ element, difference }, a, b, reach) {

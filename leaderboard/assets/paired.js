@@ -10,10 +10,11 @@ function pairedDifference(a, b, alpha) {
   const mean = differences.reduce((sum, value) => sum + value, 0) / differences.length;
   const variance = differences.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (differences.length - 1);
   const widest = (name) => Math.max(a.margin[name], b.margin[name]);
-  const half = Math.hypot(widest("stretch") * Math.sqrt(variance), widest("floor"));
-  const low = Math.min(quantile(differences, alpha / 2), delta - half);
-  const high = Math.max(quantile(differences, 1 - alpha / 2), delta + half);
-  return { delta, interval: [low, high] };
+  const gridStep = Math.min((a.step + b.step) / 2, 2 * Math.sqrt(variance * (1 - 1 / differences.length)));
+  const half = Math.hypot(widest("stretch") * Math.sqrt(variance), widest("floor")) + gridStep;
+  const [low, high] = [alpha / 2, 1 - alpha / 2].map((share) => quantile(differences, share));
+  const most = Math.max(1, Math.abs(delta), -low, high);
+  return { delta, interval: [Math.max(-most, Math.min(low, delta - half)), Math.min(most, Math.max(high, delta + half))] };
 }
 
 function quantile(sorted, share) {

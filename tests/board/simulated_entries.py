@@ -1,6 +1,8 @@
 """Seeded submissions on the shipped benchmarks, from models that are made up but fail as real ones do."""
 
+import os
 from datetime import UTC, date, datetime, timedelta
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from harness.board.card import CARD_FILE, Card
 from harness.board.contents import PREDICTIONS_FILE
 from harness.board.provenance import RUN_FILE, Provenance
+from harness.board.site.build import build_site
 from harness.board.splits import board_benchmarks, split_labels
 from harness.board.submission import Submission
 from harness.board.verification import Verification, records_folder, save_verification
@@ -22,6 +25,7 @@ from harness.study.arms import ArmRun, Arms, ScoredOn
 
 AERIAL, PAYLOAD = "aerial@v1", "payload@v1"
 WEIGHTS = {"weights": "https://example.org/model.onnx", "weights_sha256": "ab" * 32, "model": "onnx:model.onnx"}
+HOSTILE = "=1+1</script></title><img src=x onerror=alert(1)>\"'&{{7*7}};=2/../../x"
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -118,3 +122,28 @@ def record_reproduction(root, folder, maintainer="Ada"):
     submission = Submission.open(folder)
     fields = {"digest": submission.digest, "maintainer": maintainer, "date": date(2026, 2, 1), "method": "fresh-seed"}
     save_verification(submission, records_folder(root), Verification(format_version=1, **fields))
+
+
+def write_field(root):
+    """One entry of each sort on `mini`, and one whose every text is hostile."""
+    leader = write_detector(root, "ada__leader", 1, 4.0, ("weather", "snowy"), parameters=3_200_000, **WEIGHTS)
+    record_reproduction(root, leader, maintainer=HOSTILE)
+    write_detector(root, "bo__all-weather", 2, 2.6, name="Émile", licence="Apache-2.0", parameters=41_000, **WEIGHTS)
+    write_detector(root, "cy__straggler", 3, 1.5)
+    write_detector(root, "ada__rendered", 4, 4.0, trained_on_renders=True)
+    write_detector(root, "eve__labels", 5, boxes=label_boxes(split_labels(AERIAL, "mini")))
+    texts = {"name": HOSTILE, "description": HOSTILE, "training_data": HOSTILE, "model": HOSTILE}
+    link = "https://example.org/'onmouseover='alert(1)"
+    write_detector(root, "eve__hostile", 6, 1.0, authors=(" @SUM(1)", "x" * 80), links=(link,), **texts)
+    write_captioner(root, "ada__sharp", 1, 2.0)
+    write_captioner(root, "bo__blunt", 2, 0.3, points=False)
+    write_captioner(root, "bo__cropped", 3, track="given-crop")
+    write_captioner(root, "cy__armed", 4, trained_on_guns=True)
+    write_study(root, "ada__cities", name=HOSTILE)
+
+
+def built_field(folder):
+    """The standings of `write_field`, whose site is then in `folder / "site"`."""
+    write_field(folder / "submissions")
+    with patch.dict(os.environ, HARNESS_CACHE=str(folder / "cache")):
+        return build_site(folder / "submissions", folder / "site", workers=1, quiet=True)

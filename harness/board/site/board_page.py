@@ -13,6 +13,7 @@ from harness.scoring.verdicts import FLAG_MARGIN
 
 HEAT_REACH = 0.1
 """The gap from a model's overall score that gets the deepest shade. It is fixed, so that boards can be compared."""
+_MANY_VALUES = 10
 _PAYLOAD_COLUMNS = {
     "type_f1": "Type F1",
     "unseen_gun_f1": "Unseen-gun F1",
@@ -30,7 +31,7 @@ class Column(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """In whole points. Marks are dots and intervals, not bars from zero, so the axis need not start there."""
+    """In whole points. Marks are ticks and intervals, not bars from zero, so the axis need not start there."""
 
     low: int
     high: int
@@ -59,7 +60,7 @@ class Shown(NamedTuple):
     rank: str
     rank_range: str
     marks: list[str]
-    """The places of the dot and of the interval's ends; empty without a score."""
+    """The places of the score and of the interval's ends; empty without a score."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,10 @@ class BoardView:
     @property
     def heat_columns(self) -> dict[str, dict[str, Score]]:
         """The slices that are scored by the ranking metric, and so can be set against the overall score."""
+        long_ones_last = sorted(self.choices.items(), key=lambda pair: len(pair[1]) > _MANY_VALUES)
         return {
             heading: scores
-            for heading, scores in self.choices.items()
+            for heading, scores in long_ones_last
             if all(one.attribute and one.metric == self.metric for one in scores.values())
         }
 
@@ -113,10 +115,10 @@ class BoardView:
         return key in row.scored.scores and row.scored.scores[key].verdict == "weak"
 
     def shown(self, table: Table) -> dict[str, Any]:
-        """The axis and the rows of a table, for each score that it can be ranked by."""
+        """The axis and the rows of a table, for each score that it can be ranked by. All tables share the axis."""
         by_key = {}
         for key in self.board.scores:
-            scale = Scale.of(row.scored.scores.get(key) for row in table.rows)
+            scale = Scale.of(row.scored.scores.get(key) for row in self.board.rows)
             rows = {row.entrant.submission.slug: _shown(row, key, scale) for row in table.rows}
             by_key[key] = {"ticks": scale.ticks, "rows": rows}
         return by_key

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.board.site import addresses, downloads
 from harness.board.site.board_page import BoardView
-from harness.board.site.entry_page import gain_chart, model_content, run_facts, study_content
+from harness.board.site.entry_page import gain_charts, model_content, run_facts, study_content
 from harness.board.site.exhibits import DataCard, samples
 from harness.board.site.folder import write_site
 from harness.board.site.pages import SOURCES, Pages, filled
@@ -42,7 +42,7 @@ def _files(pages: Pages) -> Files:
     for entrant in standings.entrants:
         yield _entry_page(pages, entrant)
         yield addresses.entry_download(entrant), downloads.entry_json(entrant)
-    yield pages.render("studies.html", "studies.html", gain_chart=gain_chart, wording=wording)
+    yield pages.render("studies.html", "studies.html", gain_charts=gain_charts, wording=wording)
     yield "downloads/studies.csv", downloads.studies_csv(standings.studies)
     yield "downloads/studies.json", downloads.studies_json(standings.studies)
 

@@ -70,7 +70,7 @@ def resamples_script(row: Row) -> bytes:
 def _resamples(score: Score) -> dict[str, Any]:
     drawn = int(np.isfinite(score.measured.estimate.resampled).sum())
     own = margin(score.groups, score.objects, drawn)
-    return {"value": score.value, "margin": own and own._asdict(), "resampled": score.resampled}
+    return {"value": score.value, "step": score.step, "margin": own and own._asdict(), "resampled": score.resampled}
 
 
 def _entry(entrant: Entrant) -> dict[str, Any]:

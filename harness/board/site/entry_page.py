@@ -13,7 +13,7 @@ from harness.report.finding import finding
 from harness.report.html import detection, payload
 from harness.report.html.charts import Delta, deltas
 from harness.report.html.overview import Overview, View
-from harness.report.html.page import Figure, Section
+from harness.report.html.page import Figure, Section, side_by_side
 from harness.report.payload_terminal import payload_finding
 from harness.scoring.payload.result import PayloadResult
 from harness.scoring.result import Result
@@ -71,13 +71,17 @@ def pooled_gains(contrast: Contrast) -> dict[str, Gain]:
     return {"overall": contrast.overall, "on the targets": contrast.on_targets, "elsewhere": contrast.elsewhere}
 
 
-def gain_chart(result: StudyResult) -> Markup:
-    rows = [
-        Delta(wording.contrast_name(contrast), gain.delta, gain.interval, place)
-        for contrast in result.contrasts
-        for place, gain in pooled_gains(contrast).items()
-    ]
-    return deltas(rows, title="Gains between the arms", measure="AP50")
+def gain_charts(result: StudyResult) -> Markup:
+    """A chart for each pair of arms, all on one scale."""
+    charts = {
+        wording.contrast_name(one): [
+            Delta(place, gain.delta, gain.interval) for place, gain in pooled_gains(one).items()
+        ]
+        for one in result.contrasts
+    }
+    ends = (end for rows in charts.values() for row in rows for end in row.interval or (row.value or 0,))
+    reach = max(map(abs, ends))
+    return side_by_side(deltas(rows, title=name, measure="AP50", reach=reach) for name, rows in charts.items())
 
 
 def run_facts(entrant: Entrant) -> dict[str, str]:
