@@ -159,7 +159,8 @@ class Standings:
     @cached_property
     def boards(self) -> list[Board]:
         """By benchmark, its newest version first, and then its largest split first."""
-        benchmarks = sorted(reversed(board_benchmarks().values()), key=lambda one: one.manifest.name)
+        newest_first = reversed(board_benchmarks().values())
+        benchmarks = sorted(newest_first, key=lambda one: one.manifest.name)
         return [
             Board(benchmark, split, [one for one in own if split in one.rescored.splits])
             for benchmark in benchmarks

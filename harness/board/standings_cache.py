@@ -58,8 +58,9 @@ def _path(submission: Submission) -> Path:
 
 
 def _key(submission: Submission) -> str:
-    """The manifest holds the labels' checksums and the rules."""
-    return sha256_of([submission.digest, submission.benchmark.manifest, _code_digest()])
+    """`splits` holds the labels' checksums. Freezing or publishing a benchmark changes no score."""
+    manifest = submission.benchmark.manifest
+    return sha256_of([submission.digest, manifest.splits, manifest.rules, manifest.taxonomy, _code_digest()])
 
 
 def _read(submission: Submission) -> Rescored | None:

@@ -53,8 +53,10 @@ def server(field):
 def visit(browser, field):  # noqa: F811
     """Fails on any console message, script error, alert, failed request, or request beyond the site."""
 
+    on_disk = f"{(field / 'site').as_uri()}/"
+
     @contextmanager
-    def visiting(address, home=f"{(field / 'site').as_uri()}/", width=1280, **options):
+    def visiting(address, home=on_disk, width=1280, **options):
         trouble = []
         with browser.new_context(viewport={"width": width, "height": 800}, base_url=home, **options) as context:
             context.set_default_timeout(120_000)

@@ -2,9 +2,11 @@
 
 import itertools
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 from harness.api.entries import score_entry
 from harness.board import standings_cache
@@ -144,6 +146,18 @@ def test_only_what_changed_is_scored_again(root, rescorings, monkeypatch, tmp_pa
     monkeypatch.setattr(standings_cache, "_code_digest", lambda: "other code")
     Standings.read(root)
     assert rescorings[3:] == ["a__one", "a__one"]
+
+
+def test_other_labels_outdate_the_cache_but_freezing_does_not(root):
+    submission = Submission.open(write_detector(root, "a__one", 1))
+    manifest = submission.benchmark.manifest
+
+    def key(**changes):
+        benchmark = replace(submission.benchmark, manifest=structs.replace(manifest, **changes))
+        return standings_cache._key(replace(submission, benchmark=benchmark))
+
+    relabelled = manifest.splits | {"mini": structs.replace(manifest.splits["mini"], labels_sha256="0" * 64)}
+    assert key(status="draft") == key(status="frozen") != key(splits=relabelled)
 
 
 def test_every_bad_submission_is_named_even_if_it_was_cached(root):

@@ -26,7 +26,8 @@ def timed_build(folder):
 
     started, used = time.perf_counter(), processor_seconds()
     command = [sys.executable, "-m", "harness", "leaderboard", "build", "--submissions", "submissions", "--out", "site"]
-    subprocess.run(command, cwd=folder, env=os.environ | {"HARNESS_CACHE": str(folder / "cache")}, check=True)
+    environment = os.environ | {"HARNESS_CACHE": str(folder / "cache")}
+    subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
     return f"{time.perf_counter() - started:.1f} | {processor_seconds() - used:.1f}"
 
 
@@ -35,12 +36,11 @@ def main(count=100):
         folder = Path(scratch)
         for number in range(count):
             add(folder / "submissions", number)
-        cold = timed_build(folder)
+        print("| Build | Seconds | CPU seconds |\n|---|---|---|")
+        print(f"| {count} submissions, cold | {timed_build(folder)} |", flush=True)
         add(folder / "submissions", count)
-        warm = timed_build(folder)
+        print(f"| After one more | {timed_build(folder)} |")
         sizes = [sum(path.stat().st_size for path in (folder / name).rglob("*")) / 1e6 for name in ("site", "cache")]
-    print("| Build | Seconds | CPU seconds |\n|---|---|---|")
-    print(f"| {count} submissions, cold | {cold} |\n| After one more | {warm} |")
     print("The site has {:.0f} MB and the cache {:.0f} MB.".format(*sizes))
 
 
