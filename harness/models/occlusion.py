@@ -1,69 +1,82 @@
 """Where a captioner looks: hide a patch of the crop, and see how much less sure it is of the payload's word."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageFilter
 
-from harness.data.records import Floats, Ints, Pixels
+from harness.data.records import Flags, Floats, Pixels
 from harness.errors import InputError
 from harness.models.captioner import Confident
 
-GRID = 6
 MOST_GRID = 32
-_BLOCK = 2
 _LEAST_DROP = 1e-6
+_LEAST_CONFIDENCE = 1e-12
+"""As a share of the whole crop's, so that a confidence of 0 gives a finite drop."""
+_FIRST_SHARE = 0.4
 _BACKGROUND_SIDE, _BACKGROUND_WINDOW = 24, 13
+_SMOOTHING = 1 / 24
+"""Of the change in pixels, as a share of the crop's side."""
 
-Patches = tuple[range, range]
-"""Rows and columns of the grid."""
-Drops = Callable[[Sequence[Patches]], Floats]
-"""The share of the confidence that is lost when each of these rectangles is hidden."""
+Drops = Callable[[Flags], Floats]
+"""For each chosen patch, the confidence that is lost when it is hidden, over the confidence that is left."""
 
 
 @dataclass(frozen=True)
 class Occlusion:
-    grid: int = GRID
-    """Patches along each side of the crop."""
+    grid: int = 8
+    """Cells along each side of the crop."""
+    patch_cells: int = 3
+    """Cells along each side of a patch, which moves a cell at a time. Half a payload still shows a load."""
     exhaustive: bool = False
-    """Whether every patch is tried. Otherwise blocks are, and then the patches of those that could hold the peak."""
-    lead_words: int = 2
-    """Words before the payload's that count with it. After "carrying an", "object" is certain whatever is shown."""
+    """Whether every patch is tried, or only those that are likely to hold the peak."""
+    lead_words: int = 3
+    """Words before the payload's that count with it. After "some other", "payload" is certain whatever is shown."""
 
     def __post_init__(self) -> None:
         if not 2 <= self.grid <= MOST_GRID:
-            raise InputError(f"The occlusion grid is {self.grid}. Give 2 to {MOST_GRID} patches a side.")
+            raise InputError(f"The occlusion grid is {self.grid}. Give 2 to {MOST_GRID} cells a side.")
+        if not 1 <= self.patch_cells < self.grid:
+            raise InputError(f"The occlusion's patch_cells is {self.patch_cells}. Give 1 to {self.grid - 1}.")
         if self.lead_words < 0:
             raise InputError(f"The occlusion's lead_words is {self.lead_words}. Give 0 or more.")
 
     def heatmap(self, model: Confident, crop: Pixels, caption: str, word: tuple[int, int]) -> Floats:
-        """From 0 to 1 for each pixel of the crop, and all 0 if no patch matters."""
-        rows, columns = (_edges(size, self.grid) for size in crop.shape[:2])
+        """From 0 to 1 for each pixel of the crop, and all 0 if no patch matters.
+
+        A pixel gets the drops of the patches that cover it, weighted by how much hiding changed that pixel.
+        """
         starts = [match.start() for match in re.finditer(r"\S+", caption[: word[0]])]
         phrase = [*starts, word[0]][-1 - self.lead_words :][0], word[1]
         [whole] = model.confidence([crop], caption, phrase)
-        fill = background(crop)
-
-        def hidden(patches: Patches) -> Pixels:
-            down, across = patches
-            area = np.s_[rows[down.start] : rows[down.stop], columns[across.start] : columns[across.stop]]
-            image = crop.copy()
-            image[area] = fill[area]
-            return image
-
-        def drops(rectangles: Sequence[Patches]) -> Floats:
-            return 1 - model.confidence([hidden(patches) for patches in rectangles], caption, phrase) / whole
-
         if not whole > 0:
             return np.zeros(crop.shape[:2])
-        search = _try_all if self.exhaustive else _try_likely
-        by_patch = search(drops, len(rows) - 1, len(columns) - 1).clip(0)
-        if np.ptp(by_patch) < _LEAST_DROP:
-            return np.zeros(crop.shape[:2])
-        heat: Floats = _spread(rows) @ by_patch @ _spread(columns).T
-        return heat / float(heat.max())
+        rows, columns = (self._covered(size) for size in crop.shape[:2])
+        fill = background(crop)
+        change = np.abs(crop.astype(float) - fill).mean(axis=2)
+
+        def drops(chosen: Flags) -> Floats:
+            areas = (np.outer(rows[row], columns[column]) for row, column in np.argwhere(chosen))
+            left = model.confidence([np.where(area[..., None], fill, crop) for area in areas], caption, phrase)
+            ratio: Floats = 1 / np.maximum(np.asarray(left) / whole, _LEAST_CONFIDENCE)
+            return np.where(ratio > 1 + _LEAST_DROP, ratio - 1, 0)
+
+        contents = rows @ change**2 @ columns.T
+        if self.exhaustive:
+            by_patch = drops(np.ones(contents.shape, bool)).reshape(contents.shape)
+        else:
+            by_patch = _search(drops, contents)
+        # Squared, so that the weak patches which a search leaves out do not move the peak.
+        heat: Floats = (rows.T @ by_patch**2 @ columns) * _smoothed(change)
+        return heat / (float(heat.max()) or 1)
+
+    def _covered(self, size: int) -> Flags:
+        """For each place of a patch along one axis, the pixels that it covers."""
+        cell = np.arange(size) * self.grid // size
+        first = np.arange(self.grid - self.patch_cells + 1)[:, None]
+        return (cell >= first) & (cell < first + self.patch_cells)
 
 
 def peaks(heatmap: Floats) -> Floats:
@@ -80,35 +93,22 @@ def background(crop: Pixels) -> Pixels:
     return np.array(smooth.resize((crop.shape[1], crop.shape[0]), Image.Resampling.BILINEAR))
 
 
-def _edges(size: int, grid: int) -> Ints:
-    return np.unique(np.arange(grid + 1) * size // grid)
+def _search(drops: Drops, contents: Floats) -> Floats:
+    """Try the patches that hide the most, then climb from the best. One that is never tried counts as 0."""
+    from scipy.ndimage import binary_dilation
 
-
-def _split(patches: Patches, side: int) -> list[Patches]:
-    down, across = ([span[start : start + side] for start in range(0, len(span), side)] for span in patches)
-    return [(rows, columns) for rows in down for columns in across]
-
-
-def _try_all(drops: Drops, rows: int, columns: int) -> Floats:
-    return drops(_split((range(rows), range(columns)), 1)).reshape(rows, columns)
-
-
-def _try_likely(drops: Drops, rows: int, columns: int) -> Floats:
-    """Branch and bound, on the guess that hiding a block costs at least as much as hiding one of its patches."""
-    blocks = _split((range(rows), range(columns)), _BLOCK)
-    bounds = drops(blocks)
-    by_patch = np.zeros((rows, columns))
-    for index in np.argsort(-bounds, kind="stable"):
-        if bounds[index] < max(by_patch.max(), _LEAST_DROP):
-            break
-        down, across = blocks[index]
-        by_patch[np.ix_(down, across)] = drops(_split(blocks[index], 1)).reshape(len(down), len(across))
+    by_patch, tried = np.zeros(contents.shape), contents == 0  # hiding nothing changes nothing
+    chosen = contents >= np.quantile(contents, 1 - _FIRST_SHARE)
+    while (chosen := chosen & ~tried).any():
+        by_patch[chosen] = drops(chosen)
+        tried |= chosen
+        # While no patch has mattered, all tie for the best, so all the rest are tried.
+        chosen = binary_dilation(by_patch == by_patch.max(), np.ones((3, 3)))
     return by_patch
 
 
-def _spread(edges: Ints) -> Floats:
-    """Each pixel's weights for the patches of one axis: smooth, so that a peak leans towards strong neighbours."""
-    position = np.interp(np.arange(edges[-1]) + 0.5, edges, np.arange(len(edges)))
-    distance = position[:, None] - (np.arange(len(edges) - 1) + 0.5)
-    weights: Floats = np.exp(-2 * distance**2)
-    return weights
+def _smoothed(change: Floats) -> Floats:
+    from scipy.ndimage import gaussian_filter
+
+    smooth: Floats = gaussian_filter(change, np.multiply(change.shape, _SMOOTHING))
+    return smooth

@@ -31,21 +31,23 @@ def inside(points, box):
 
 
 @both_searches
-@pytest.mark.parametrize("grid", [5, 6])
-def test_the_peak_is_on_the_one_patch_that_the_model_looks_at(grid, exhaustive):
+@pytest.mark.parametrize(("grid", "patch"), [(5, 1), (8, 3)])
+def test_the_peak_is_on_the_one_patch_that_the_model_looks_at(grid, patch, exhaustive):
     for row, column in itertools.product(range(grid), repeat=2):
         box = (11 * column, 7 * row, 11, 7)
         crop = picture(11 * grid, 7 * grid, [box])
-        heat = Occlusion(grid, exhaustive).heatmap(Looker(box), crop, CAPTION, WORD)
+        decoy = (11 * ((column + grid // 2) % grid), 7 * ((row + grid // 2) % grid))
+        crop[decoy[1] :, decoy[0] :][:7, :11] = 255
+        heat = Occlusion(grid, patch, exhaustive).heatmap(Looker(box), crop, CAPTION, WORD)
         assert (heat.shape, heat.max()) == (crop.shape[:2], 1)
         assert heat.min() >= 0
-        assert peaks(heat).tolist() == [[11 * column + 5.5, 7 * row + 3.5]]
+        assert set(inside(peaks(heat), box)) == {True}
 
 
 @both_searches
 @pytest.mark.parametrize("box", [(26, 34, 8, 12), (14, 14, 12, 12), (33, 17, 5, 6), (3, 48, 15, 9)])
 def test_evidence_across_patches_gets_the_peak(box, exhaustive):
-    found = peaks(Occlusion(6, exhaustive).heatmap(Looker(box), picture(60, 60, [box]), CAPTION, WORD))
+    found = peaks(Occlusion(exhaustive=exhaustive).heatmap(Looker(box), picture(60, 60, [box]), CAPTION, WORD))
     assert len(found)
     assert inside(found, box).all()
 
@@ -53,7 +55,7 @@ def test_evidence_across_patches_gets_the_peak(box, exhaustive):
 @both_searches
 def test_two_equal_patches_tie(exhaustive):
     boxes = (9, 9, 9, 9), (36, 36, 9, 9)
-    heat = Occlusion(6, exhaustive).heatmap(Looker(*boxes, rule=np.mean), picture(54, 54, boxes), CAPTION, WORD)
+    heat = Occlusion(6, 1, exhaustive).heatmap(Looker(*boxes, rule=np.mean), picture(54, 54, boxes), CAPTION, WORD)
     assert peaks(heat).tolist() == [[13.5, 13.5], [40.5, 40.5]]
 
 
@@ -61,17 +63,24 @@ def test_two_equal_patches_tie(exhaustive):
 @pytest.mark.parametrize("rule", [lambda _: 0.8, lambda _: 0.0, lambda red: 1 - red[0] / 2])
 def test_the_map_is_flat_if_no_patch_lowers_the_confidence(rule, exhaustive):
     box = (20, 20, 10, 10)
-    heat = Occlusion(6, exhaustive).heatmap(Looker(box, rule=rule), picture(60, 48, [box]), CAPTION, WORD)
+    heat = Occlusion(exhaustive=exhaustive).heatmap(Looker(box, rule=rule), picture(60, 48, [box]), CAPTION, WORD)
     assert heat.shape == (48, 60)
     assert not heat.any()
     assert peaks(heat).shape == (0, 2)
 
 
+def test_faint_evidence_is_found_among_bolder_things():
+    box = (68, 70, 4, 4)
+    crop = picture(80, 80, [box])
+    crop[4:76:6, :40] = crop[:40, 4:76:6] = (0, 255, 255)
+    assert set(inside(peaks(Occlusion().heatmap(Looker(box), crop, CAPTION, WORD)), box)) == {True}
+
+
 def test_the_search_takes_under_half_the_passes():
     box = (23, 33, 10, 10)
     quick, full = Looker(box), Looker(box)
-    Occlusion(6).heatmap(quick, picture(60, 60, [box]), CAPTION, WORD)
-    Occlusion(6, exhaustive=True).heatmap(full, picture(60, 60, [box]), CAPTION, WORD)
+    Occlusion().heatmap(quick, picture(60, 60, [box]), CAPTION, WORD)
+    Occlusion(exhaustive=True).heatmap(full, picture(60, 60, [box]), CAPTION, WORD)
     assert 2 * quick.passes < full.passes == 37
 
 
@@ -96,7 +105,7 @@ def test_the_fill_keeps_the_horizon_and_loses_the_payload():
     assert np.array_equal(background(crop)[66:], scene[66:])
 
 
-@pytest.mark.parametrize("settings", [{"grid": 1}, {"grid": 33}, {"lead_words": -1}])
+@pytest.mark.parametrize("settings", [{"grid": 1}, {"grid": 33}, {"grid": 3}, {"patch_cells": 0}, {"lead_words": -1}])
 def test_bad_settings_are_refused(settings):
     with pytest.raises(InputError, match="Give"):
         Occlusion(**settings)

@@ -11,7 +11,7 @@ from harness.data.drones import Drones
 from harness.data.images import read_image
 from harness.models import vlm_model
 from harness.models.detector import Request
-from harness.models.occlusion import GRID, Occlusion, peaks
+from harness.models.occlusion import Occlusion, peaks
 from harness.scoring.captions import parse_caption
 from tests.models.vlms import SMOLVLM
 
@@ -46,7 +46,7 @@ def main(adapter, count="40", name=SMOLVLM):
         "One pass a patch": (Occlusion(exhaustive=True), Counted(model, 1)),
         "Ours": (Occlusion(), Counted(model, 8)),
     }
-    seconds, hits, same_patch, same_pixel = np.zeros(2), np.zeros(2), 0, 0
+    seconds, hits, same = np.zeros(2), np.zeros(2), 0
     for done, (crop, caption, word, box) in enumerate(claimed_payloads(model), 1):
         found = []
         for way, (occlusion, counted) in enumerate(ways.values()):
@@ -54,17 +54,14 @@ def main(adapter, count="40", name=SMOLVLM):
             found.append(points := peaks(occlusion.heatmap(counted, crop, caption, word)))
             seconds[way] += time.process_time() - started
             hits[way] += ((points >= box[:2]) & (points <= box[:2] + box[2:])).all(1).sum() / max(len(points), 1)
-        edges = [np.arange(GRID + 1) * size // GRID for size in crop.shape[1::-1]]
-        patches = [{tuple(map(np.searchsorted, edges, point)) for point in points} for points in found]
-        same_patch += patches[0] == patches[1]
-        same_pixel += np.array_equal(*found)
+        same += np.array_equal(*found)
+        print(f"{done} crops: {same} alike, {hits} hits, {seconds.round(1)} s", file=sys.stderr)
         if done == int(count):
             break
     print("| Way | CPU s a crop | Passes a crop | Peaks on the payload |\n|---|---|---|---|")
     for (way, (_, counted)), spent, hit in zip(ways.items(), seconds, hits, strict=True):
         print(f"| {way} | {spent / done:.2f} | {counted.passes / done:.1f} | {hit:g} of {done} |")
-    print(f"\n{seconds[0] / seconds[1]:.2f}× faster. Of {done} peaks, {same_patch} are in the same patch", end=" ")
-    print(f"and {same_pixel} on the same pixel.")
+    print(f"\n{seconds[0] / seconds[1]:.2f}× faster, with the peak on the same pixel in {same} of {done} crops.")
 
 
 if __name__ == "__main__":
