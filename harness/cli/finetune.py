@@ -25,7 +25,7 @@ def add_to(commands: Commands) -> None:
     add("--epochs", type=int, metavar="N", help="default 5")
     add("--rank", type=int, metavar="N", help="of the LoRA matrices (default 16)")
     add("--batch", type=int, metavar="N", help="examples a step (default 8)")
-    add("--learning-rate", type=float, metavar="RATE", help="at its peak (default 0.0005)")
+    add("--learning-rate", type=float, metavar="RATE", help="at its peak (default 0.001)")
     add("--alpha", type=float, metavar="SHARE", help="the crop's margin beside and above the drone")
     add("--beta", type=float, metavar="SHARE", help="the crop's margin below the drone")
     add("--seed", type=int, metavar="N", help="default 0")

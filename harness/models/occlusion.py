@@ -70,7 +70,8 @@ class Occlusion:
             by_patch = _search(drops, contents)
         # Squared, so that the weak patches which a search leaves out do not move the peak.
         heat: Floats = (rows.T @ by_patch**2 @ columns) * _smoothed(change)
-        return heat / (float(heat.max()) or 1)
+        heat /= heat.max() or 1
+        return heat
 
     def _covered(self, size: int) -> Flags:
         """For each place of a patch along one axis, the pixels that it covers."""

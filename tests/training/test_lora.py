@@ -185,3 +185,24 @@ def test_stored_features_give_what_the_pictures_give(paligemma, real):
             results.append(model.dialogue.log_probabilities(inputs, answers).numpy())
     assert results[0] == pytest.approx(results[1], abs=1e-3)
     assert results[0][0, -1] == 0
+
+
+@heavy
+def test_the_head_start_tells_captions_apart_and_changes_no_answer(paligemma):
+    import torch
+
+    from harness.data.progress import Progress
+    from harness.training.lora.features import Features
+    from harness.training.lora.trainer import LoraTrainer
+
+    model, examples = load_vlm(paligemma), Examples(write_drones(), recipe_of())
+    pictures = [examples.picture(row) for row in range(len(KINDS))]
+    before = model.confidence(pictures, "a box", (2, 5))
+    features = Features(model.dialogue, model.prompt, examples, Path("features.bin"), Progress(quiet=True))
+    LoraTrainer(model.dialogue, recipe_of(), 1, {}).start_from(features, examples.captions)
+    assert model.confidence(pictures, "a box", (2, 5)) == pytest.approx(before)
+    network = model.dialogue.model.model
+    with torch.no_grad():
+        states = network.vision_tower(model.dialogue.ask(pictures, ["?"] * len(KINDS))["pixel_values"])[0]
+        unloaded = network.multi_modal_projector.linear.lora_A["default"](states).mean(1)[:, 0]
+    assert unloaded[1::2].min() > unloaded[::2].max()

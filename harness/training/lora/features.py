@@ -42,13 +42,13 @@ class Features(Pictures):
         blank = np.zeros((8, 8, 3), np.uint8)
         self._blanks = functools.cache(lambda count: dialogue.ask([blank] * count, [prompt] * count))
         sample = self._computed(np.arange(1))
-        self._shape, self._dtype = sample.shape[1:], sample.dtype
+        self.width, self._dtype = sample.shape[-1], sample.dtype
         self._complete(path, sample.nbytes, progress)
         self._stored = np.memmap(path, np.uint8, "r", shape=(len(examples), sample.nbytes))
 
     @contextmanager
     def shown(self, rows: Ints) -> Iterator[Inputs]:
-        states = torch.from_numpy(self._stored[rows]).view(self._dtype).reshape(-1, *self._shape)
+        states = torch.from_numpy(self._stored[rows]).view(self._dtype).reshape(len(rows), -1, self.width)
         output = BaseModelOutputWithPooling(last_hidden_state=states.to(self._dialogue.model.device))
         self._tower.forward = lambda *_, **__: output
         try:

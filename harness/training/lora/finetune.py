@@ -40,7 +40,7 @@ class Finetuning:
 
     def run(self, data: Dataset, progress: Progress) -> None:
         """A killed run resumes when it is started again."""
-        from harness.training.lora.features import pictures_for
+        from harness.training.lora.features import Features, pictures_for
         from harness.training.lora.trainer import LoraTrainer
 
         model, recipe, checkpoint = self._model, self._recipe, self._out / CHECKPOINT_FILE
@@ -55,6 +55,8 @@ class Finetuning:
             trainer.save(checkpoint)
         features = self._out / f"features-{hashlib.sha256(repr(sources).encode()).hexdigest()[:16]}.bin"
         pictures = pictures_for(model.dialogue, model.prompt, examples, features, progress)
+        if isinstance(pictures, Features) and not trainer.steps_done:
+            trainer.start_from(pictures, examples.captions)
 
         saved_at, losses = time.monotonic(), []
         with progress.task("Fine-tuning", steps, trainer.steps_done) as advance:

@@ -24,7 +24,7 @@ class LoraRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     alpha: Margin = ALPHA
     beta: Margin = BETA
     batch: Count = 8
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 5e-4
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1e-3
 
 
 def recipe_of(**options: object) -> LoraRecipe:

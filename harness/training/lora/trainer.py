@@ -4,17 +4,21 @@ import math
 import pickle
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import peft
 import safetensors.torch
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from harness.data.files import replacing, write_whole
 from harness.errors import InputError, listing
 from harness.models.vlm_adapter import WEIGHTS_FILE
 from harness.models.vlm_dialogue import Dialogue, Inputs
+from harness.training.lora.features import Features
+from harness.training.lora.head_start import point_at_captions
 from harness.training.lora.recipe import LoraRecipe
 
 WARM_UP_SHARE = 0.03
@@ -33,10 +37,18 @@ class LoraTrainer:
         self._weights = {name: weight for name, weight in self._tuned.named_parameters() if weight.requires_grad}
         self._optimiser = torch.optim.AdamW(self._weights.values(), betas=(0.9, 0.99), weight_decay=0, fused=True)
 
+    def start_from(self, features: Features, captions: Sequence[str]) -> None:
+        model = self._dialogue.model
+        decoder = set(model.get_decoder().modules())
+        connector = next(part for part in model.modules() if hasattr(part, "lora_A") and part not in decoder)
+        point_at_captions(model, connector, features, captions)
+
     def step(self, inputs: Inputs, captions: Sequence[str]) -> float:
         """Learn from one batch, and return its loss for a caption."""
         answers = [self._dialogue.tokens(caption)[0] + self._dialogue.end for caption in captions]
-        loss = -self._dialogue.log_probabilities(inputs, answers).sum() / len(answers)
+        # On a CPU, the fused kernel's backward pass is several times slower on sequences this short.
+        with sdpa_kernel(SDPBackend.MATH) if self._dialogue.model.device.type == "cpu" else nullcontext():
+            loss = -self._dialogue.log_probabilities(inputs, answers).sum() / len(answers)
         self._optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         if not torch.nn.utils.clip_grad_norm_(self._weights.values(), LARGEST_GRADIENT_NORM).isfinite():
