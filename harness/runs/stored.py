@@ -10,7 +10,7 @@ import numpy as np
 from harness.data.claims import Track
 from harness.data.classes import map_model_classes
 from harness.data.names import FileIndex
-from harness.data.records import Dataset, Detections, Rules
+from harness.data.records import Dataset, Detections
 from harness.errors import InputError, counted, listing
 from harness.models.detector import Found
 from harness.runs.folder import RunFolder
@@ -57,7 +57,7 @@ class StoredRun:
             record.model.spec,
             data,
             detections,
-            (*self._notes(answers, data.rules), *notes_on_a_run(data, detections)),
+            (*self._notes(answers, data), *notes_on_a_run(data, detections)),
             self.path,
             [answer.claims for answer in answers] if record.settings.captions else None,
             track or record.track or "end-to-end",
@@ -99,14 +99,15 @@ class StoredRun:
             )
         return (self.answers[files[rows[0]]] for rows in found)
 
-    def _notes(self, answers: list[Answer], rules: Rules) -> Iterator[str]:
+    def _notes(self, answers: list[Answer], data: Dataset) -> Iterator[str]:
         total = self.record.data.images_before_limit
         if self.record.data.images < total:
             yield f"This run was limited to the first {self.record.data.images:,} of {total:,} images."
-        # Boxes that the protocol's own cap would drop are no loss.
-        usable = rules.image_cap or np.inf
+        # Boxes that the protocol's own cap or threshold would drop are no loss.
+        usable = data.rules.image_cap or np.inf
+        least = (self.record.threshold or 0) if data.task == "payload" else 0
         cut = [(answer.cut_at, answer.found.scores) for answer in answers if answer.cut_at is not None]
-        if cuts := [cut_at for cut_at, scores in cut if np.sum(scores > cut_at) < usable]:
+        if cuts := [cut_at for cut_at, scores in cut if cut_at >= least and np.sum(scores > cut_at) < usable]:
             yield (
                 f"The model reached its own cap of {self.record.model.cap} boxes on {counted(len(cuts), 'image')}, "
                 f"so boxes scored below {max(cuts):.2g} may be missing. If that is high, use a smaller --tile."
