@@ -22,11 +22,11 @@ def failure_galleries(entry: Entry, result: AnyResult) -> Markup:
     """A detector's mistakes are counted at the threshold of `result`, which may be that of a larger split."""
     if result.task == "payload":
         examples = PayloadExamples(entry, Judged.of(entry))
-        galleries, legend = examples.mistakes() + examples.heatmaps(), payload._LEGEND
+        galleries, legend = examples.mistakes() + examples.heatmaps(), payload.LEGEND
     else:
         ranked = rank(entry.data, entry.detections)
         errors = Errors.of(ranked, find_overlaps(ranked.labels, ranked.detections))
         mistakes = Mistakes(entry.data, errors, result.threshold)
-        galleries, legend = [mistakes.misses, mistakes.alarms], detection._LEGEND
+        galleries, legend = [mistakes.misses, mistakes.alarms], detection.LEGEND
     worst = [one.worst(entry.data, np.ones(len(one.rows), bool), _EXAMPLES) for one in galleries]
     return Markup(explorable(entry.data, worst, [], legend, lambda body, _: body.encode(errors="replace")).decode())

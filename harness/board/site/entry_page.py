@@ -45,17 +45,17 @@ class _LinkedOverview(Overview):
 
 def model_content(result: Result | PayloadResult, board_link: str) -> dict[str, Any]:
     if isinstance(result, Result):
-        views = [detection._view(result, row) for row in range(len(result.slices))]
-        sections = [*_LinkedOverview(views, "labels", board_link).sections(), detection._effects(result.effects)]
-        return _content(detection._figures(result.overall), finding(result), sections, result.notes)
+        views = [detection.slice_view(result, row) for row in range(len(result.slices))]
+        sections = [*_LinkedOverview(views, "labels", board_link).sections(), detection.effects_section(result.effects)]
+        return _content(detection.headline_figures(result.overall), finding(result), sections, result.notes)
     overall = result.overall.presence_f1
     views = [
-        View(one.where, "F1", *payload._presence(one), overall, one.loaded, one.verdict, one.flagged, row)
+        View(one.where, "F1", *payload.presence_of(one), overall, one.loaded, one.verdict, one.flagged, row)
         for row, one in enumerate(result.slices)
     ]
     sliced = _LinkedOverview(views, "loaded", board_link).sections()
-    sections = [payload._metrics(result), *sliced, payload._confusion(result.confusion)]
-    return _content(payload._figures(result.overall), payload_finding(result), sections, result.notes)
+    sections = [payload.metrics_section(result), *sliced, payload.confusion_section(result.confusion)]
+    return _content(payload.headline_figures(result.overall), payload_finding(result), sections, result.notes)
 
 
 def study_content(result: StudyResult) -> dict[str, Any]:

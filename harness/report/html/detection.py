@@ -24,7 +24,7 @@ from harness.scoring.result import Effect, Result, Slice
 MOST_CLASS_CURVES = 4000
 """A diagnosis takes time for each class of each slice. Past this many, slices go without one."""
 MOST_COST_ROWS = 60
-_LEGEND: dict[Style, str] = {
+LEGEND: dict[Style, str] = {
     "miss": "missed label",
     "alarm": "false alarm",
     "label": "other label",
@@ -34,14 +34,14 @@ _LEGEND: dict[Style, str] = {
 
 def detection_report(entry: Entry, result: Result) -> bytes:
     data, overall = entry.data, result.overall
-    overview = Overview([_view(result, row) for row in range(len(result.slices))], "labels")
+    overview = Overview([slice_view(result, row) for row in range(len(result.slices))], "labels")
     insight = _Insight(entry, result)
     panels = [insight.panel(view) for view in overview.opened]
     threshold = "any score" if result.threshold is None else f"scores of {result.threshold:.4g} and up"
     squares = " Boxes are the squares that the centre protocol compares." if result.protocol == "centre" else ""
     scoring = {"Protocol": result.protocol, "Threshold": f"Recall, misses and false alarms count {threshold}"}
     sizes = [counted(overall.images, "image"), counted(overall.groups, "group"), counted(overall.labels, "label")]
-    before = [*overview.sections(), _classes(result), _effects(result.effects)]
+    before = [*overview.sections(), _classes(result), effects_section(result.effects)]
     after = [insight.section(overview), provenance(entry, scoring, result.resamples, result.seed)]
 
     def write(mistakes: Markup, appendix: Markup) -> bytes:
@@ -50,7 +50,7 @@ def detection_report(entry: Entry, result: Result) -> bytes:
             [*before, Section("Worst mistakes", mistakes, f"Over all images, at {threshold}.{squares}"), *after],
             kind="Detection report",
             facts=[*sizes, f"{result.protocol} protocol", f"counts at {threshold}"],
-            figures=_figures(overall),
+            figures=headline_figures(overall),
             finding=finding(result),
             notes=public_notes(result.notes),
             styles=["explorer.css"],
@@ -60,7 +60,7 @@ def detection_report(entry: Entry, result: Result) -> bytes:
 
     galleries = insight.mistakes.misses, insight.mistakes.alarms
     worst = [one.worst(data, np.ones(len(one.rows), bool), EXAMPLES_OVERALL) for one in galleries]
-    return explorable(data, worst, panels, _LEGEND, write)
+    return explorable(data, worst, panels, LEGEND, write)
 
 
 class _Insight:
@@ -80,10 +80,10 @@ class _Insight:
         data, misses, own = self.data, self.mistakes.misses, self.result.slices[view.row]
         if own.false_alarms is None:  # a slice of labels, in which no false alarm can lie
             chosen = view.among(self.errors.ranked.labels.attributes)[misses.rows]
-            return Panel(view, _figures(own), Markup(), [misses.worst(data, chosen, EXAMPLES_OF_A_SLICE)])
+            return Panel(view, headline_figures(own), Markup(), [misses.worst(data, chosen, EXAMPLES_OF_A_SLICE)])
         images = view.among(data.images.attributes)
         worst = [one.worst(data, images[one.image], EXAMPLES_OF_A_SLICE) for one in (misses, self.mistakes.alarms)]
-        return Panel(view, _figures(own), self._charts(view, images), worst)
+        return Panel(view, headline_figures(own), self._charts(view, images), worst)
 
     def section(self, overview: Overview) -> Section:
         """Call it after `panel`, whose diagnoses it lists."""
@@ -114,13 +114,13 @@ class _Insight:
         return side_by_side(own.charts("this slice", self.types, self.whole))
 
 
-def _view(result: Result, row: int) -> View:
+def slice_view(result: Result, row: int) -> View:
     one, by_ap = result.slices[row], result.slices[row].judged_by == "ap50"
     measure, overall = ("AP50", result.overall.ap50) if by_ap else ("recall", result.overall.recall)
     return View(one.where, measure, one.score, one.score_interval, overall, one.labels, one.verdict, one.flagged, row)
 
 
-def _figures(one: Slice) -> list[Figure]:
+def headline_figures(one: Slice) -> list[Figure]:
     recall = score_figure("Recall", one.recall, one.recall_interval)
     size = [Figure("Labels", f"{one.labels:,}", f"in {counted(one.images, 'image')}")] if one.where else []
     if one.false_alarms is None:
@@ -144,7 +144,7 @@ def _classes(result: Result) -> Section:
     return Section("Classes" if len(scored) > 1 else "COCO", stacked(charts))
 
 
-def _effects(effects: list[Effect]) -> Section:
+def effects_section(effects: list[Effect]) -> Section:
     """Each is turned so that it is a cost, as in the terminal."""
     by_attribute: dict[str, list[Delta]] = {}
     largest = sorted(effects, key=lambda effect: -abs(effect.delta or 0))[: 2 * MOST_ROWS]

@@ -17,7 +17,7 @@ from harness.scoring.entry import Entry
 from harness.scoring.payload.result import METRICS, Confusion, PayloadResult, PayloadSlice
 from harness.scoring.payload.scorer import Judged
 
-_LEGEND: dict[Style, str] = {
+LEGEND: dict[Style, str] = {
     "miss": "missed or misnamed payload",
     "alarm": "false alarm",
     "label": "label",
@@ -29,7 +29,7 @@ _LEGEND: dict[Style, str] = {
 def payload_report(entry: Entry, result: PayloadResult) -> bytes:
     data, overall = entry.data, result.overall
     views = [
-        View(one.where, "F1", *_presence(one), overall.presence_f1, one.loaded, one.verdict, one.flagged, row)
+        View(one.where, "F1", *presence_of(one), overall.presence_f1, one.loaded, one.verdict, one.flagged, row)
         for row, one in enumerate(result.slices)
     ]
     overview, examples = Overview(views, "loaded"), PayloadExamples(entry, Judged.of(entry))
@@ -40,7 +40,7 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
         own, images = result.slices[view.row], view.among(data.images.attributes)
         worst = [one.worst(data, images[one.image], EXAMPLES_OF_A_SLICE) for one in galleries]
         size = Figure("Loaded drones", f"{own.loaded:,}", f"in {counted(own.images, 'image')}")
-        return Panel(view, [*_figures(own), size], Markup(), worst)
+        return Panel(view, [*headline_figures(own), size], Markup(), worst)
 
     threshold = [] if result.threshold is None else [f"threshold {result.threshold:.4g}"]
     sizes = [counted(overall.images, "image"), counted(overall.drones, "drone"), f"{overall.loaded:,} loaded"]
@@ -48,7 +48,7 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
     if result.best_threshold not in (None, result.threshold):
         notes.append(f"Presence F1 on this data is best with --threshold {result.best_threshold:g}.")
     scoring = {"Track": ", ".join([result.track, *threshold]), "Caption parser": f"version {result.parser_version}"}
-    before = [_metrics(result), *overview.sections(), _confusion(result.confusion)]
+    before = [metrics_section(result), *overview.sections(), confusion_section(result.confusion)]
     after = [_times(result), provenance(entry, scoring, result.resamples, result.seed)]
     title = "Mistakes and heatmaps" if heatmaps else "Worst mistakes"
     intro = "Over all frames, zoomed on the drone."
@@ -60,7 +60,7 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
             [*before, Section(title, mistakes, intro), *after],
             kind="Payload report",
             facts=[*sizes, result.track, *threshold],
-            figures=_figures(overall),
+            figures=headline_figures(overall),
             finding=payload_finding(result),
             notes=notes,
             styles=["explorer.css"],
@@ -69,19 +69,19 @@ def payload_report(entry: Entry, result: PayloadResult) -> bytes:
         )
 
     worst = [one.worst(data, np.ones(len(one.rows), bool), EXAMPLES_OVERALL) for one in galleries]
-    legend = {style: meaning for style, meaning in _LEGEND.items() if style != "prediction" or examples.has_scores}
+    legend = {style: meaning for style, meaning in LEGEND.items() if style != "prediction" or examples.has_scores}
     return explorable(data, worst, [panel(view) for view in overview.opened], legend, write)
 
 
-def _presence(one: PayloadSlice) -> tuple[float | None, tuple[float, float] | None]:
+def presence_of(one: PayloadSlice) -> tuple[float | None, tuple[float, float] | None]:
     return one.presence_f1, one.intervals["presence_f1"]
 
 
-def _figures(one: PayloadSlice) -> list[Figure]:
+def headline_figures(one: PayloadSlice) -> list[Figure]:
     others = {"precision": "Precision", "recall": "Recall", "type_f1": "Type F1", "pointing": "Pointing Game"}
     others |= {"no_answer_rate": "No answer"} if one.no_answer_rate else {}
     return [
-        score_figure("Presence F1", *_presence(one)),
+        score_figure("Presence F1", *presence_of(one)),
         *(
             score_figure(title, score, one.intervals[field])
             for field, title in others.items()
@@ -90,7 +90,7 @@ def _figures(one: PayloadSlice) -> list[Figure]:
     ]
 
 
-def _metrics(result: PayloadResult) -> Section:
+def metrics_section(result: PayloadResult) -> Section:
     overall, rows, lines = result.overall, [], []
     for field, title in METRICS.items():
         trivial = [scores.get(field) for scores in result.baselines.values()]
@@ -111,7 +111,7 @@ def _metrics(result: PayloadResult) -> Section:
     return Section("Metrics", side_by_side(charts), "A dash is a metric that this model or data does not define.")
 
 
-def _confusion(confusion: Confusion) -> Section:
+def confusion_section(confusion: Confusion) -> Section:
     given = [any(column) for column in zip(*confusion.counts, strict=True)]
     truths = [truth for truth, row in zip(confusion.truths, confusion.counts, strict=True) if any(row)]
     cells: dict[tuple[Heading, Heading], Cell] = {}
