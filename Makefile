@@ -20,6 +20,9 @@ test-all: test .venv/test-all.installed
 
 speed: .venv/speed.installed
 	.venv/bin/python -m tests.speed.scoring
+	.venv/bin/python -m tests.speed.comparing
+	.venv/bin/python -m tests.speed.report
+	.venv/bin/python -m tests.speed.leaderboard
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

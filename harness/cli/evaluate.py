@@ -17,7 +17,7 @@ def add_to(commands: Commands) -> None:
         required=True,
         metavar="SPEC",
         help="reference, best.pt, model.onnx, onnx:FILE, ultralytics:FILE, hf:ID[@REV], python:MODULE_OR_FILE:NAME, "
-        "vlm:ID, gemini:MODEL or droneground:FILE.toml",
+        "vlm:ID, gemini:MODEL, droneground:FILE.toml or baseline:NAME",
     )
     add("--model-arg", dest="model_args", action=Pairs, metavar="KEY=VALUE", help="an option of the model; repeatable")
     add("--device", help="cpu, cuda, cuda:1, mps… (default: a GPU if there is one)")
