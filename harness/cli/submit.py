@@ -53,7 +53,7 @@ def run(source: str, json: bool = False, **options: Any) -> None:
 
     from harness.board.card import Card
     from harness.board.findings_text import finding_lines
-    from harness.board.standings import would_rank
+    from harness.board.standings.boards import would_rank
     from harness.board.submission import Submission
     from harness.board.submitting import submit
 

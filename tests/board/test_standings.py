@@ -9,9 +9,9 @@ import pytest
 from msgspec import structs
 
 from harness.api.entries import score_entry
-from harness.board import standings_cache
-from harness.board.standings import Standings, would_rank
-from harness.board.standings_ranks import Rank, clearly_better, ranks
+from harness.board.standings import cache
+from harness.board.standings.boards import Standings, would_rank
+from harness.board.standings.ranks import Rank, clearly_better, ranks
 from harness.board.submission import Submission
 from harness.errors import InputError
 from harness.scoring.bootstrap import Estimate
@@ -36,8 +36,8 @@ def root(tmp_path):
 @pytest.fixture
 def rescorings(monkeypatch):
     """The slugs that were scored rather than read from the cache."""
-    seen, rescore = [], standings_cache.rescore
-    monkeypatch.setattr(standings_cache, "rescore", lambda one: seen.append(one.slug) or rescore(one))
+    seen, rescore = [], cache.rescore
+    monkeypatch.setattr(cache, "rescore", lambda one: seen.append(one.slug) or rescore(one))
     return seen
 
 
@@ -143,7 +143,7 @@ def test_only_what_changed_is_scored_again(root, rescorings, monkeypatch, tmp_pa
         content[len(content) // 2] ^= 1
         file.write_bytes(content)
     assert Standings.read(root).entrants[0].rescored == first
-    monkeypatch.setattr(standings_cache, "_code_digest", lambda: "other code")
+    monkeypatch.setattr(cache, "_code_digest", lambda: "other code")
     Standings.read(root)
     assert rescorings[3:] == ["a__one", "a__one"]
 
@@ -154,7 +154,7 @@ def test_other_labels_outdate_the_cache_but_freezing_does_not(root):
 
     def key(**changes):
         benchmark = replace(submission.benchmark, manifest=structs.replace(manifest, **changes))
-        return standings_cache._key(replace(submission, benchmark=benchmark))
+        return cache._key(replace(submission, benchmark=benchmark))
 
     relabelled = manifest.splits | {"mini": structs.replace(manifest.splits["mini"], labels_sha256="0" * 64)}
     assert key(status="draft") == key(status="frozen") != key(splits=relabelled)

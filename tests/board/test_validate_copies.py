@@ -40,7 +40,7 @@ def reference(tmp_path_factory):
 
 
 def test_a_submission_of_the_labels_is_flagged_and_unranked_until_a_maintainer_reproduces_it(cli):
-    from harness.board.standings import would_rank
+    from harness.board.standings.boards import would_rank
 
     folder, _ = entered("Labels", as_boxes(aerial()))
     status, out, _ = cli("validate")

@@ -1,6 +1,6 @@
 """Where each file lies in the site. All parts are checked names, never an author's free text."""
 
-from harness.board.standings import Board, Entrant
+from harness.board.standings.boards import Board, Entrant
 from harness.data.benchmark import Benchmark
 
 

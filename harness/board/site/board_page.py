@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from harness.board.standings import Board, Row, Table
-from harness.board.standings_scores import OVERALL, Score
+from harness.board.standings.boards import Board, Row, Table
+from harness.board.standings.scores import OVERALL, Score
 from harness.report.html.charts import Cell
 from harness.report.html.markup import percent, span
 from harness.scoring.verdicts import FLAG_MARGIN

@@ -10,8 +10,8 @@ from harness.board.site.entry_page import gain_charts, model_content, run_facts,
 from harness.board.site.exhibits import DataCard, samples
 from harness.board.site.folder import write_site
 from harness.board.site.pages import SOURCES, Pages, filled
-from harness.board.standings import Board, Entrant, Standings
-from harness.board.standings_failures import FAILURE_SPLIT
+from harness.board.standings.boards import Board, Entrant, Standings
+from harness.board.standings.failures import FAILURE_SPLIT
 from harness.data.progress import Progress
 from harness.errors import InputError
 from harness.scoring.statistics import ALPHA

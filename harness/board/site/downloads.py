@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 
 from harness.board.site.entry_page import pooled_gains
-from harness.board.standings import Board, Entrant, Row
-from harness.board.standings_ranks import margin
-from harness.board.standings_scores import OVERALL, SCORING, Score
+from harness.board.standings.boards import Board, Entrant, Row
+from harness.board.standings.ranks import margin
+from harness.board.standings.scores import OVERALL, SCORING, Score
 from harness.study.result import slice_name
 from harness.version import __version__
 

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from harness.board.standings import Entrant
+from harness.board.standings.boards import Entrant
 from harness.errors import counted, listing
 from harness.report.finding import finding
 from harness.report.html import detection, payload

@@ -8,8 +8,8 @@ import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.board.site import addresses
-from harness.board.standings import Standings
-from harness.board.standings_scores import OVERALL, SCORING
+from harness.board.standings.boards import Standings
+from harness.board.standings.scores import OVERALL, SCORING
 from harness.data.catalogue import shipped
 from harness.errors import counted
 from harness.report.html.charts import table

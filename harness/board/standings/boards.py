@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 from harness.board.card import CARD_FILE
 from harness.board.copies import Flag, find_flags
 from harness.board.splits import board_benchmarks, ranked_splits
-from harness.board.standings_cache import rescored
-from harness.board.standings_ranks import Rank, ranks
-from harness.board.standings_scores import OVERALL, Rescored, Score, SplitScores
+from harness.board.standings.cache import rescored
+from harness.board.standings.ranks import Rank, ranks
+from harness.board.standings.scores import OVERALL, Rescored, Score, SplitScores
 from harness.board.submission import Submission, find_submissions
 from harness.board.verification import Verification, find_verification, records_folder
 from harness.data.benchmark import Benchmark

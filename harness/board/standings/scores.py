@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.api.entries import AnyResult, score_entry
 from harness.board.copies import Signature, signature
-from harness.board.standings_failures import FAILURE_SPLIT, failure_galleries
+from harness.board.standings.failures import FAILURE_SPLIT, failure_galleries
 from harness.board.submission import Submission
 from harness.scoring import slices
 from harness.scoring.bootstrap import Estimate, Resamples, estimate_recall

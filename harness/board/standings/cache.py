@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from joblib import Parallel, delayed
 
-from harness.board.standings_scores import Rescored, rescore
+from harness.board.standings.scores import Rescored, rescore
 from harness.board.submission import Submission
 from harness.data.files import files_sha256, write_whole
 from harness.data.machine import cache_folder, usable_cores
@@ -79,7 +79,7 @@ def _write(submission: Submission, scores: Rescored) -> None:
 
 @cache
 def _code_digest() -> str:
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     sources = (path for name in _SCORING_PACKAGES for path in (package / name).rglob("*"))
     scorer = [path for path in sources if path.suffix in (".py", ".html") and path.parent != package / "board/site"]
     return sha256_of([files_sha256(sorted(scorer)), *map(version, ("numpy", "scipy"))])

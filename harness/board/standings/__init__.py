@@ -1,0 +1,1 @@
+"""From submissions to boards: rescoring, its cache, and ranks."""
