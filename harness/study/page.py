@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from harness.errors import listing
 from harness.report.html import charts
-from harness.report.html.page import Figure, Section, definitions, page, side_by_side, stacked
+from harness.report.html.page import Figure, Section, definitions, page, stacked
 from harness.report.text import percent, span
 from harness.study import wording
 from harness.study.result import Contrast, Gain, StudyResult, slice_name
@@ -50,8 +50,8 @@ def study_sections(result: StudyResult) -> list[Section]:
     over_random = [one for one in result.contrasts if one.against.startswith(RANDOM)]
     return [
         Section("Arms", stacked([_arm_table(result), _gain_table(result)])),
-        Section("Gains by slice", _slice_charts(over_control), f"Each arm against the {arm_name(control)} arm."),
-        Section("Targeted against random", _slice_charts(over_random), "The same budget, spent in two ways."),
+        Section("Gains by slice", _slice_charts(over_control), f"Each arm, measured from “{arm_name(control)}”."),
+        Section("Targeted against random", _slice_charts(over_random), "Targeted minus random, on the same budget."),
         Section("What got worse", _loss_table(result), "A fall whose interval holds zero may be chance."),
     ]
 
@@ -90,7 +90,7 @@ def _loss_table(result: StudyResult) -> Markup:
         (slice_name(gain.where), arm_name(one.against), *_texts(gain), "yes" if gain.sign else "no")
         for one, gain in losses[:MOST_ROWS]
     ]
-    headings = "Slice", "Against", "Gain", "Interval", "Beyond doubt"
+    headings = "Slice", "Against", "Gain", "Interval", "Interval excludes 0"
     title = "Slices on which the targeted arm scored lower"
     return charts.table(headings, rows, title=title, footnote=_left_out(len(losses))) if rows else Markup()
 
@@ -109,15 +109,17 @@ def _slice_charts(contrasts: Sequence[Contrast]) -> Markup:
         title = f"{attribute} ({_left_out(len(places))})" if len(places) > MOST_ROWS else attribute
         rows = list(_rows(contrasts, attribute, places[:MOST_ROWS]))
         drawn.append(charts.deltas(rows, title=title, measure=_MEASURE, reach=reach))
-    return side_by_side(drawn)
+    return stacked(drawn)
 
 
 def _rows(contrasts: Sequence[Contrast], attribute: str, places: Sequence[int]) -> Iterator[charts.Delta]:
+    """A series is named by the arm in which the contrasts differ."""
+    names = [arm_name(one.against if len({one.arm for one in contrasts}) == 1 else one.arm) for one in contrasts]
     for at in places:
-        for contrast in contrasts:
+        for contrast, name in zip(contrasts, names, strict=True):
             gain = contrast.slices[at]
             label = gain.where[attribute] + " (target)" * gain.targeted
-            yield charts.Delta(label, gain.delta, gain.interval, contrast_name(contrast))
+            yield charts.Delta(label, gain.delta, gain.interval, name if len(contrasts) > 1 else "")
 
 
 def _texts(gain: Gain) -> tuple[str, str]:

@@ -53,6 +53,6 @@ def losses(contrast: Contrast) -> str:
     if not contrast.worse:
         return "none"
     return listing(
-        f"{slice_name(gain.where)} {points(gain.delta)}{' (beyond doubt)' if gain.sign < 0 else ''}"
+        f"{slice_name(gain.where)} {points(gain.delta)}{' (clearly)' if gain.sign < 0 else ''}"
         for gain in sorted(contrast.worse, key=lambda gain: gain.sign)
     )
