@@ -70,8 +70,7 @@ class Occlusion:
             by_patch = _search(drops, contents)
         # Squared, so that the weak patches which a search leaves out do not move the peak.
         heat: Floats = (rows.T @ by_patch**2 @ columns) * _smoothed(change)
-        heat /= heat.max() or 1
-        return heat
+        return np.asarray(heat / (heat.max() or 1), np.float64)
 
     def _covered(self, size: int) -> Flags:
         """For each place of a patch along one axis, the pixels that it covers."""
