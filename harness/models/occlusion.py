@@ -70,7 +70,7 @@ class Occlusion:
             by_patch = _search(drops, contents)
         # Squared, so that the weak patches which a search leaves out do not move the peak.
         heat: Floats = (rows.T @ by_patch**2 @ columns) * _smoothed(change)
-        return np.asarray(heat / (heat.max() or 1), np.float64)
+        return heat / (float(heat.max()) or 1)
 
     def _covered(self, size: int) -> Flags:
         """For each place of a patch along one axis, the pixels that it covers."""
@@ -83,7 +83,7 @@ def peaks(heatmap: Floats) -> Floats:
     """The (x, y) centres of the pixels that tie for the maximum. A flat map has none."""
     if not heatmap.size or not np.ptp(heatmap) > 0:
         return np.zeros((0, 2))
-    return np.argwhere(heatmap >= heatmap.max() - 1e-9 * np.ptp(heatmap))[:, ::-1] + 0.5
+    return np.argwhere(heatmap >= heatmap.max() - 1e-9 * np.ptp(heatmap))[:, ::-1].astype(np.float64) + 0.5
 
 
 def background(crop: Pixels) -> Pixels:
