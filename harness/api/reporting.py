@@ -9,14 +9,14 @@ from harness.errors import InputError
 from harness.scoring.entry import Entry
 
 
-def report_path(report: AnyPath | None) -> Path | None:
+def report_path(report: AnyPath | None, option: str = "--report") -> Path | None:
     """Checked before anything is scored. The suffix keeps a slip from replacing labels or predictions."""
     if report is None:
         return None
     if not isinstance(report, str | Path) or Path(report).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--report {report}: must name a file that ends in .html, such as report.html.")
+        raise InputError(f"{option} {report}: must name a file that ends in .html, such as report.html.")
     if Path(report).is_dir():
-        raise InputError(f"--report {report}: is a folder. Name a file.")
+        raise InputError(f"{option} {report}: is a folder. Name a file.")
     return Path(report)
 
 
@@ -30,6 +30,10 @@ def write_report(entry: Entry, result: AnyResult, path: Path) -> None:
         from harness.report.html.detection import detection_report
 
         content = detection_report(entry, result)
+    write_page(path, content)
+
+
+def write_page(path: Path, content: bytes) -> None:
     try:
         write_whole(path, content)
     except OSError as error:

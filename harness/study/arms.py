@@ -43,7 +43,7 @@ class ArmRun(Table, kw_only=True):
             seed=supplement.seed,
             predictions=f"{supplement.folder}/test",
             images=len(supplement.data.images),
-            boxes=supplement.boxes if supplement.data.classes else None,
+            boxes=supplement.boxes,
             on_target=supplement.on_target,
             steps=steps,
         )

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from harness.api.reporting import report_path, write_page
 from harness.api.sources import AnyPath, as_path
 from harness.data.export import claim_folder
-from harness.data.files import write_whole
 from harness.data.progress import Progress
 from harness.errors import InputError
 from harness.scoring.detection import Scoring
@@ -42,16 +42,15 @@ def report_study(
     """
     if least_score is not None and pack is None:
         raise InputError("--least-score thins a packed copy. Add --pack DIR.")
-    if html is not None and Path(html).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{html}: --html must end in .html.")
+    page = report_path(html, "--html")
     if pack is not None:
         claim_folder(Path(pack))
     stored = StoredStudy.open(Path(study))
     result = stored.measure(Scoring(resamples))
-    if html is not None:
-        write_whole(Path(html), study_page(result))
-        result.page = str(html)
     if pack is not None:
         shift = stored.pack(Path(pack), least_score, result).largest_shift
         Progress().say(f"Packed into {pack}. That moved no AP50 by more than {100 * shift:.3f} points.")
+    if page is not None:  # last, as it may lie in the packed folder, which had to be empty
+        write_page(page, study_page(result))
+        result.page = str(html)
     return result

@@ -1,7 +1,6 @@
 """From every arm's and seed's predictions to paired gains. It reads no file."""
 
 import hashlib
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from harness.scoring.comparison_paired import Measured
 from harness.scoring.comparison_sides import DetectorSide
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
+from harness.scoring.statistics import defined
 from harness.scoring.verdicts import LEAST_GROUPS
 from harness.study.balance import Budget, balanced_arms
 from harness.study.intervals import gain_interval, score_interval, values
@@ -132,9 +132,9 @@ def _arm(runs: Sequence[Budget], subsets: Sequence[_Subset], estimates: Sequence
     scores = [
         Score(
             where=subset.where,
-            ap50=_defined(values(by_seed).mean()),
+            ap50=defined(float(values(by_seed).mean())),
             interval=score_interval(by_seed, subset.labels),
-            by_seed=[_defined(one) for one in values(by_seed)],
+            by_seed=[defined(one) for one in values(by_seed).tolist()],
         )
         for subset, by_seed in zip(subsets, estimates, strict=True)
     ]
@@ -162,9 +162,9 @@ def _contrast(
         gain = Gain(
             where=subset.where,
             targeted=subset.targeted,
-            delta=_defined(by_seed.mean()),
+            delta=defined(float(by_seed.mean())),
             interval=gain_interval(before, after),
-            by_seed=[_defined(one) for one in by_seed],
+            by_seed=[defined(one) for one in by_seed.tolist()],
         )
         gains.append(gain)
     overall, on_targets, elsewhere, *slices = gains
@@ -195,7 +195,3 @@ def _cautions(arms: Sequence[str], seeds: Sequence[int], subsets: Sequence[_Subs
 
 def _digest(detections: Detections) -> bytes:
     return hashlib.sha256(detections.scores.tobytes() + detections.boxes.tobytes()).digest()
-
-
-def _defined(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)

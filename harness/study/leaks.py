@@ -53,14 +53,19 @@ class Fingerprints:
 
 def refuse_overlap(learnt: Fingerprints, held_out: Sequence[Fingerprints]) -> None:
     for other in held_out:
-        reasons: dict[int, str] = {}
-        for row, reason in (*copies(learnt, other), *_group_mates(learnt.data, other.data)):
-            reasons.setdefault(row, f"{learnt.data.images.files[row]} {reason}")
-        if reasons:
+        if reasons := shared_images(learnt, other):
             raise InputError(
                 f"{learnt.data.name}: shares {counted(len(reasons), 'image')} with {other.data.name}, on which models "
-                f"are scored: {listing(reasons.values(), 3)}. Take them out of {learnt.data.name}."
+                f"are scored: {listing(reasons, 3)}. Take them out of {learnt.data.name}."
             )
+
+
+def shared_images(ours: Fingerprints, theirs: Fingerprints) -> list[str]:
+    """For each of our images that is also theirs, its name and the evidence."""
+    reasons: dict[int, str] = {}
+    for row, reason in (*copies(ours, theirs), *_group_mates(ours.data, theirs.data)):
+        reasons.setdefault(row, f"{ours.data.images.files[row]} {reason}")
+    return list(reasons.values())
 
 
 def copies(ours: Fingerprints, theirs: Fingerprints) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """The whole study from one file: diagnose, plan, train every arm and seed, and evaluate. Every stage resumes."""
 
+import contextlib
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,17 +22,19 @@ from harness.errors import InputError, listing
 from harness.models.spec import REFERENCE, REFERENCE_WEIGHTS
 from harness.runs.record import sha256_of
 from harness.scoring.detection import Scoring
-from harness.study.arms import ArmRun, arms_of
+from harness.study.arms import ARMS_FILE, ArmRun, arms_of
 from harness.study.design import Design, Files, read_toml
 from harness.study.leaks import Fingerprints, refuse_overlap
 from harness.study.plan import PLAN_FILE, Sources, make_plan
 from harness.study.supplements import BASE, training_parts
-from harness.study.trainers import Job, Trained
+from harness.study.trainers import Command, Job, Trained
 from harness.study.training_set import TrainingSet, refuse_missing_images
 from harness.synthesis.supply import ready_split
 
 _RECEIPT_FILE = "trained.json"
+_LOCK_FILE = ".lock"
 _TRAINING = "training"
+_START = "starting weights"
 
 
 class _Receipt(msgspec.Struct):
@@ -46,13 +49,23 @@ def run_arms(file: Path, out: Path | None, progress: Progress) -> Path:
     """Do what is left to do, and return the `arms.toml` that lists the runs."""
     design = read_toml(file, Design)
     out = (out or file.with_suffix("")).absolute()
-    if out.is_file():
-        raise InputError(f"{out}: is a file. Name a folder with --out.")
+    _refuse_another_folder(out)
     try:
-        with filelock.FileLock(out / ".lock", timeout=0):
+        with filelock.FileLock(out / _LOCK_FILE, timeout=0):
             return _Study(design, file.absolute().parent, out, progress).run(design.name or file.stem)
     except filelock.Timeout as error:
         raise InputError(f"{out}: another study is writing here. Wait for it, or choose another --out.") from error
+
+
+def _refuse_another_folder(out: Path) -> None:
+    """A study replaces files and folders of common names. It is known by what it writes first."""
+    if out.is_file():
+        raise InputError(f"{out}: is a file. Name a folder with --out.")
+    begun = (out / BASE / _RECEIPT_FILE).is_file() or (out / BASE / "val").is_dir()
+    if not begun and (others := sorted(path.name for path in out.glob("*") if path.name != _LOCK_FILE)):
+        raise InputError(
+            f"{out}: holds {listing(others, 3)}, and no study was run there. Name a new or empty folder with --out."
+        )
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,9 @@ class _Study:
         choice = msgspec.structs.asdict(design.supplement)
         repeat = choice.pop("repeat")
         plan, supplements = make_plan(diagnosis, sources, seeds=design.seeds, scoring=Scoring(), **choice)
-        plan.save(self.out)
+        plan.cautions += design.trainer.cautions()
+        if not (self.out / ARMS_FILE).exists():  # a finished study keeps its plan until the new one is carried out
+            plan.save(self.out)
         if not plan.targets:
             raise InputError(
                 f"{self.out / PLAN_FILE}: no slice of {val.name} is weak beyond doubt, so there is nothing to target. "
@@ -97,6 +112,7 @@ class _Study:
             supplement.write_list(folder)
             self._evaluate(trained.weights, "test", folder)
             runs.append(ArmRun.of(supplement, trained.steps))
+        plan.save(self.out)
         return arms_of(name, plan, diagnosis.data, runs).save(self.out)
 
     def _base_weights(self, train: Dataset) -> Path:
@@ -110,13 +126,15 @@ class _Study:
 
     def _train(self, folder: Path, parts: list[Dataset], steps: int, seed: int, init: Path | None) -> Trained:
         trainer, receipt_file = self.design.trainer, folder / _RECEIPT_FILE
-        settings = msgspec.structs.asdict(trainer) | {"steps": steps}
+        settings = trainer.settings() | {"steps": steps}
         start = files_sha256([init]) if init and init.is_file() else str(init)
         labels = [coco.labels_json(part) for part in parts]
-        identity = {"trainer": settings, "starting weights": start, "training data": labels}
+        identity = {"trainer": settings, _START: start, "training data": labels}
         receipt = _Receipt({name: sha256_of(value) for name, value in identity.items()})
         if receipt_file.exists():
             earlier: _Receipt = read_json(receipt_file, _Receipt, f"Delete {folder} to train it again.")
+            if (named := self.design.base.init) and earlier.identity.get(_START) == sha256_of(str(Path(named))):
+                earlier.identity[_START] = receipt.identity[_START]  # the trainer has since downloaded it
             if changed := [name for name, value in receipt.identity.items() if earlier.identity.get(name) != value]:
                 if earlier.weights:
                     raise InputError(
@@ -124,8 +142,12 @@ class _Study:
                         "Choose another --out, or delete the folder."
                     )
                 shutil.rmtree(folder / _TRAINING, ignore_errors=True)  # a failed attempt, with settings since fixed
-            elif earlier.weights and (folder / earlier.weights).is_file():
-                return Trained(folder / earlier.weights, earlier.steps)
+            elif earlier.weights:
+                kept = folder / earlier.weights
+                if isinstance(trainer, Command):  # its `weights` may now name another of the files that it left
+                    kept = trainer.weights_of(folder / _TRAINING, steps, seed)
+                if kept.is_file():
+                    return Trained(kept, earlier.steps)
 
         self.progress.say(f"Training {folder.relative_to(self.out)}.")
         write_whole(receipt_file, msgspec.json.encode(receipt))
@@ -146,7 +168,13 @@ class _Study:
         else:
             options |= self._files(getattr(data, split))
         rules: dict[str, Any] = {"task": "detection", "protocol": data.protocol, "metres_per_px": data.metres_per_px}
-        evaluate(spec, out=folder / split, resamples=0, quiet=self.progress.quiet, **options, **rules)
+        try:
+            with contextlib.chdir(self.home):  # paths in `spec` and `model_args` are relative to the study file
+                evaluate(spec, out=folder / split, resamples=0, quiet=self.progress.quiet, **options, **rules)
+        except InputError as error:
+            again = f", or delete {folder / split} to evaluate anew" if (folder / split).exists() else ""
+            remedy = f"In a study, change [trainer] or [evaluation] instead{again}. Finished training is kept."
+            raise InputError(f"{error}\n{remedy}") from error
         return folder / split
 
     def _held_out(self, split: str) -> Dataset:

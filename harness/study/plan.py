@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.data.files import write_whole
 from harness.data.records import Dataset
-from harness.errors import counted, listing
+from harness.errors import InputError, counted, listing
 from harness.scoring.detection import Scoring
 from harness.scoring.document import Document
 from harness.scoring.entry import Entry
@@ -26,7 +26,7 @@ class Drawn(msgspec.Struct):
     arm: str
     seed: int
     images: int
-    boxes: int
+    boxes: int | None
     on_target: int
 
 
@@ -71,6 +71,8 @@ class Sources:
             old = sorted({row for row, _ in copies(prints, known)}) if known else []
             if known:
                 class_positions(pool, known.data)
+            if old and len(old) == len(pool.images):
+                raise InputError(f"{pool.name}: has no image that the base set lacks. Name a pool of new images.")
             if old:
                 notes.append(f"{pool.name}: left out {counted(len(old), 'image')} that the base set already has.")
             pools.append(pool.take(np.delete(np.arange(len(pool.images)), old)))

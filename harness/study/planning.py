@@ -11,10 +11,10 @@ from harness.data.catalogue import find_benchmark, shipped_benchmarks
 from harness.data.export import claim_folder
 from harness.data.load import load_dataset
 from harness.data.records import Dataset
-from harness.errors import InputError
+from harness.errors import InputError, counted, listing
 from harness.scoring.detection import Scoring
 from harness.study.arms import ArmRun, arms_of
-from harness.study.leaks import Fingerprints
+from harness.study.leaks import Fingerprints, shared_images
 from harness.study.plan import Plan, Sources, make_plan
 from harness.study.pool import load_pool
 from harness.study.supplements import MOST_REPEATS, SEEDS, Supplement, training_parts
@@ -59,13 +59,18 @@ def plan_study(
     entry = open_entry(run, **options)
     if entry.data.task != "detection":
         raise InputError(f"{run}: is of the payload task, and a study measures AP50. Add --task detection.")
-    held_out = [entry.data, *_benchmark_splits(run, entry.data, options.get("benchmark"))]
-    held_out += [load_dataset(test)] if test else []
+    scored = [entry.data, *_benchmark_splits(run, entry.data, options.get("benchmark"))]
+    held_out = [Fingerprints.of(data) for data in (*scored, *([load_dataset(test)] if test else []))]
+    if test and (shared := shared_images(held_out[0], held_out[-1])):
+        raise InputError(
+            f"{run}: shares {counted(len(shared), 'image')} with --test: {listing(shared, 3)}. Targets chosen there "
+            "would flatter the gains that are measured there. Plan from a run on other images."
+        )
     sources = Sources(
         load_pool(Path(pool), as_path(pool_attributes)),
         load_dataset(train, to_train=True) if train else None,
         {name: load_pool(Path(path), None) for name, path in (other_pools or {}).items()},
-    ).cleared([Fingerprints.of(data) for data in held_out])
+    ).cleared(held_out)
     plan, supplements = make_plan(
         entry, sources, images=images, seeds=range(seeds), by=by, weakest=weakest, targets=targets, scoring=scoring
     )

@@ -27,8 +27,9 @@ class Supplement:
     """How many of its images lie in a targeted slice."""
 
     @property
-    def boxes(self) -> int:
-        return int((~self.data.labels.ignored).sum())
+    def boxes(self) -> int | None:
+        """None for images that are not labelled yet."""
+        return int((~self.data.labels.ignored).sum()) if self.data.classes else None
 
     @property
     def folder(self) -> str:

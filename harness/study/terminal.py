@@ -43,7 +43,8 @@ def _plan_lines(plan: Plan) -> Iterator[Text]:
         yield Text(f"Targets: {printable(listing(plan.targets))}", "bold")
         yield Text(f"{'supplement':<19}{'seed':>6}{'images':>8}{'on target':>11}{'boxes':>8}", "dim")
         for one in plan.supplements:
-            yield Text.assemble(cell(one.arm, 19), f"{one.seed:>6}{one.images:>8,}{one.on_target:>11,}{one.boxes:>8,}")
+            boxes = "–" if one.boxes is None else f"{one.boxes:,}"
+            yield Text.assemble(cell(one.arm, 19), f"{one.seed:>6}{one.images:>8,}{one.on_target:>11,}{boxes:>8}")
         yield Text()
         if plan.out:
             out = printable(plan.out)

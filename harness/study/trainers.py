@@ -61,6 +61,13 @@ class _Trainer(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, tag_fie
         """The spec and arguments that evaluate these weights."""
         return str(weights), {}
 
+    def settings(self) -> dict[str, Any]:
+        """All that decides what training gives."""
+        return msgspec.structs.asdict(self)
+
+    def cautions(self) -> list[str]:
+        return []
+
 
 class Reference(_Trainer, tag="reference", kw_only=True):
     device: str = "cpu"
@@ -125,11 +132,24 @@ class Command(_Trainer, tag="command", kw_only=True):
     model_args: dict[str, str] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        used = {name for word in self.command for name in _PLACEHOLDER.findall(word)}
+        used, weights = self._placeholders(), Path(self.weights)
+        if weights.is_absolute() or ".." in weights.parts:
+            raise ValueError("`weights` must be a file within {out}, such as last.pth, or all arms would share it")
         if "out" not in used or not used & {"data", "coco", "yolo"}:
             raise ValueError("`command` must use {out} and one of {data}, {coco} and {yolo}, or all arms are the same")
         if not any("{weights}" in text for text in (self.spec, *self.model_args.values())):
             raise ValueError("`spec` or `model_args` must use {weights}, or all arms are scored on the same model")
+
+    def settings(self) -> dict[str, Any]:
+        """Mending how the weights are found or loaded must not cost the training."""
+        return {"command": self.command}
+
+    def cautions(self) -> list[str]:
+        apart = "The command does not use {init}, so the arms may not have started from the base model."
+        return [] if "init" in self._placeholders() else [apart]
+
+    def weights_of(self, out: Path, steps: int, seed: int) -> Path:
+        return out / _filled(self.weights, out=out, steps=steps, seed=seed)
 
     def train(self, job: Job) -> Trained:
         files, log = job.files, job.out / "train.log"
@@ -146,7 +166,7 @@ class Command(_Trainer, tag="command", kw_only=True):
         if done.returncode:
             ending = "\n".join(log.read_text("utf-8", "replace").splitlines()[-_LOG_LINES_SHOWN:])
             raise InputError(f"{log}: the command exited with {done.returncode}. Fix it and run again.\n{ending}")
-        if not (weights := job.out / _filled(self.weights, out=job.out, steps=job.steps)).is_file():
+        if not (weights := self.weights_of(job.out, job.steps, job.seed)).is_file():
             left = listing(sorted(path.name for path in job.out.iterdir()))
             raise InputError(f"{weights}: the command did not write it; it left {left}. Fix `weights` under [trainer].")
         return Trained(weights, job.steps)
@@ -154,6 +174,9 @@ class Command(_Trainer, tag="command", kw_only=True):
     def model(self, weights: Path) -> tuple[str, dict[str, str]]:
         arguments = {name: _filled(value, weights=weights) for name, value in self.model_args.items()}
         return _filled(self.spec, weights=weights), arguments
+
+    def _placeholders(self) -> set[str]:
+        return {name for word in self.command for name in _PLACEHOLDER.findall(word)}
 
 
 Trainer = Reference | Ultralytics | Command

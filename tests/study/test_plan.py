@@ -91,6 +91,7 @@ def test_an_unlabelled_pool_gives_lists_of_what_to_label(run, pool):
     Path("pool.csv").write_text("file_name,scene\n" + "".join(f"tile{number}.png,urban\n" for number in range(50, 60)))
     plan = plan_study(run, pool=pool, pool_attributes="pool.csv", out="plan")
     assert len(listed("plan/targeted/seed-0")) == plan.supplements[0].images == 6
+    assert plan.supplements[0].boxes is None
     assert not Path("plan/targeted/seed-0/data").exists()
 
 
@@ -120,6 +121,16 @@ def test_a_held_out_image_is_refused_under_any_name(run, sets, pool, held_out, e
         edit(Image.open(source)).save(pool / "tile3.png", "JPEG")
     with pytest.raises(InputError, match=f"shares 1 image with {held_out}.*tile3.png {evidence} tile7.png"):
         plan_study(run, pool=pool, test=sets / "test", resamples=10)
+
+
+def test_a_run_on_ones_own_test_set_is_not_planned_on(finished, sets, pool):
+    with pytest.raises(InputError, match="shares 60 images with --test"):
+        plan_study(finished[0] / "base" / "test", pool=pool, test=sets / "test")
+
+
+def test_a_pool_without_new_images_is_refused(run, sets):
+    with pytest.raises(InputError, match="has no image that the base set lacks"):
+        plan_study(run, pool=sets / "train", train=sets / "train")
 
 
 def test_a_held_out_group_is_refused(run, pool):

@@ -123,6 +123,14 @@ def test_a_packed_copy_stands_alone_and_gives_the_same_result(finished):
         report_study("packed")
 
 
+def test_the_page_may_lie_in_the_packed_folder_but_cannot_be_a_folder(finished):
+    report_study(finished[0], pack="packed", html="packed/study.html", resamples=0)
+    assert {"study.html", "arms.toml"} <= {path.name for path in Path("packed").iterdir()}
+    Path("pages.html").mkdir()
+    with pytest.raises(InputError, match=r"--html pages\.html: is a folder"):
+        report_study(finished[0], html="pages.html")
+
+
 def test_a_cut_that_moves_a_score_is_refused(finished):
     with pytest.raises(InputError, match="moves an AP50 by"):
         report_study(finished[0], pack="packed", least_score=0.895, resamples=0)

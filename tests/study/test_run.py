@@ -9,7 +9,7 @@ import pytest
 from harness.errors import InputError
 from harness.study import run_study
 from harness.study.design import Design, read_toml
-from tests.study.support import COMMAND, write_set, write_study
+from tests.study.support import COMMAND, LEARNER, write_set, write_study
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -50,6 +50,38 @@ def test_changed_settings_are_not_mixed_with_finished_arms(finished, sets):
         run_study(write_study("study.toml", sets, base={"steps": 6}), out=finished[0], quiet=True)
 
 
+def test_a_refused_change_keeps_the_plan(finished, sets):
+    shutil.copytree(finished[0], "study", symlinks=True, ignore=shutil.ignore_patterns("test", "val"))
+    with pytest.raises(InputError, match="differs in training data"):
+        run_study(write_study("study.toml", sets, supplement={"images": 5}), quiet=True)
+    assert Path("study/plan.json").read_bytes() == (finished[0] / "plan.json").read_bytes()
+
+
+def test_a_folder_of_other_work_is_left_alone(sets):
+    Path("study/base/data").mkdir(parents=True)
+    Path("study/base/data/mine.txt").write_text("mine")
+    with pytest.raises(InputError, match="holds base, and no study was run there"):
+        run_study(write_study("study.toml", sets), quiet=True)
+    assert [path.name for path in Path("study").rglob("*")] == ["base", "data", "mine.txt"]
+
+
+def test_mending_the_spec_keeps_the_training_and_its_paths_start_at_the_study_file(sets, cli):
+    Path("home").mkdir()
+    shutil.copy(LEARNER, "home/mine.py")
+    trainer = COMMAND | {"command": COMMAND["command"][:-1], "spec": "python:misspelt.py:detect"}
+    changes = {"seeds": [0], "base": {"steps": 5, "init": "fetched.pt"}}
+    status, _, err = cli("study", "run", write_study("home/study.toml", sets, trainer=trainer, **changes))
+    assert status == 2
+    assert "change [trainer] or [evaluation]" in err
+
+    Path("home/fetched.pt").write_text("as ultralytics leaves the weights that it downloads")
+    trainer["spec"] = "python:mine.py:detect"
+    status, out, err = cli("study", "run", write_study("home/study.toml", sets, trainer=trainer, **changes), "--json")
+    assert status == 0
+    assert "Training base" not in err
+    assert "does not use {init}" in json.loads(out)["notes"][-1]
+
+
 def test_a_failed_command_shows_its_output_and_can_be_fixed(sets, cli):
     broken = COMMAND | {"command": [sys.executable, "-c", "import sys; sys.exit(sys.argv[1])", "$HOME {x} {out}{data}"]}
     status, _, err = cli("study", "run", write_study("study.toml", sets, trainer=broken))
@@ -59,6 +91,9 @@ def test_a_failed_command_shows_its_output_and_can_be_fixed(sets, cli):
     status, _, err = cli("study", "run", write_study("study.toml", sets, trainer=COMMAND | {"weights": "best.pt"}))
     assert status == 2
     assert "best.pt: the command did not write it; it left colours.json, train.log" in err
+    Path("study/base/training/epoch-4.ckpt").touch()
+    cli("study", "run", write_study("study.toml", sets, trainer=COMMAND | {"weights": "last.pt"}))
+    assert Path("study/base/training/epoch-4.ckpt").exists()
 
 
 def test_two_studies_cannot_share_a_folder(sets):
@@ -86,6 +121,8 @@ def test_test_images_are_refused_before_any_training(sets, leaky):
         ({"trainer": {"kind": "other", "steps": 1}}, "trainer.kind"),
         ({"trainer": COMMAND | {"command": "train.py {data} {out}"}}, "Expected `array`"),
         ({"trainer": COMMAND | {"command": ["train", "{out}"]}}, "all arms are the same"),
+        ({"trainer": COMMAND | {"weights": "/models/last.pth"}}, "a file within {out}"),
+        ({"trainer": COMMAND | {"weights": "../../../last.pth"}}, "a file within {out}"),
         ({"trainer": COMMAND | {"model_args": {}}}, "scored on the same model"),
         ({"trainer": COMMAND | {"command": ["no-such-program", "{data}", "{out}"]}}, "no-such-program: No such file"),
         ({"trainer": {"kind": "ultralytics", "steps": 1, "args": {"epochs": 3}}}, "cannot hold epochs"),
