@@ -76,7 +76,9 @@ class _Reading:
         elif options.data is not None:
             rules = Rules(own.rules.protocol, metres_per_px=own.rules.metres_per_px)
             data = replace(options.labels(options.source()), rules=rules)
-        elif options.benchmark is None and own.benchmark and own.benchmark not in _shipped_titles():
+        elif options.benchmark is None and not own.benchmark:
+            raise InputError(f"{path}: was made on your own data. Say whose split is meant with --data or --benchmark.")
+        elif options.benchmark is None and own.benchmark not in _shipped_titles():
             raise InputError(f"{path}: was made on {own.benchmark}. Add --benchmark with its folder or hf:// address.")
         else:
             options = replace(options, benchmark=options.benchmark or own.benchmark, split=options.split or own.split)

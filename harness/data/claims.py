@@ -38,3 +38,9 @@ class Claim:
 
 FrameClaims = list[tuple[Claim, ...]]
 """The claims of each image of a data set."""
+
+
+def least_score(threshold: float) -> float:
+    """Runs store scores in 32 bits, where 0.7 is a little less than 0.7. It must still reach that threshold."""
+    with np.errstate(over="ignore"):
+        return min(threshold, float(np.float32(threshold)))

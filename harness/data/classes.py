@@ -1,10 +1,11 @@
 """Mapping a model's class names to a data set's."""
 
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 
-from harness.data.payloads import BIRD, CLASSES, DRONE, DRONE_WORDS, KIND_OF_WORD, PAYLOAD_WORDS, UNNAMED
+from harness.data.payloads import BIRD, DRONE, DRONE_WORDS, KIND_OF_WORD, KINDS, PAYLOAD_WORDS, UNNAMED
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
 
@@ -23,6 +24,7 @@ _TAKES_IN = {
     "large vehicle": _LORRIES,
 }
 """Classes of a data set, with the other names that they cover unless the data set has such a class too."""
+_STATES = ("loaded", "unloaded", "empty")
 _PLACEHOLDER = re.compile(r"(label|class)? ?\d+|item|object")
 
 
@@ -38,17 +40,34 @@ def plain(name: str) -> str:
 
 def payload_class(name: str) -> str | None:
     """What a class name means to the payload task: drone, bird, a kind, a payload of no kind, or nothing."""
-    words = [plain(word) for word in plain(name).split()]
+    words = _singular_words(name)
     if not words or words[0] in ("no", "non", "without"):
         return None
-    if words[-1] in DRONE_WORDS:
+    if words[-1] in DRONE_WORDS or names_a_drone_by_its_load(name):
         return DRONE
     if words[-1] == BIRD:
         return BIRD
-    named = [word for word in words if word not in PAYLOAD_WORDS]
+    named = [word for word in words if word not in PAYLOAD_WORDS and word not in DRONE_WORDS]
     if not named:
         return UNNAMED
-    return named[0] if len(named) == 1 and named[0] in CLASSES else KIND_OF_WORD.get(named[-1])
+    if len(named) == 1 and named[0] in KINDS:
+        return named[0]
+    return KIND_OF_WORD.get("".join(named[-2:])) or KIND_OF_WORD.get(named[-1])  # jerry can, or spray tank
+
+
+def names_a_drone_by_its_load(name: str) -> bool:
+    """As "loaded drone" and "drone_with_box" do."""
+    words = _singular_words(name)
+    return any(
+        (first in DRONE_WORDS and second in (*_STATES, "with", "without", "no", "carrying"))
+        or (first in _STATES and second in DRONE_WORDS)
+        for first, second in itertools.pairwise(words)
+    )
+
+
+def _singular_words(name: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", name.casefold())
+    return [word if word in DRONE_WORDS or word in KIND_OF_WORD else plain(word) for word in words]
 
 
 def class_by_name(name: str, classes: Sequence[str]) -> int | None:

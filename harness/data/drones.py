@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from harness.data.classes import payload_class, plain
+from harness.data.classes import names_a_drone_by_its_load, payload_class, plain
 from harness.data.geometry import centres, spanning_pairs
 from harness.data.payloads import CLASSES, DRONE, KINDS, UNNAMED
 from harness.data.records import Dataset, Flags, Floats, Ints
@@ -131,6 +131,8 @@ def label_notes(data: Dataset, drones: Drones) -> list[str]:
         notes.append(f"These classes hang on drones, so they count as payloads of kind other: {listing(carried)}.")
     if rest := [data.classes[row] for row in strange if meaning[row] == NO_MEANING]:
         notes.append(f"These classes are not drones, birds or payloads, and count as background: {listing(rest)}.")
+    if by_load := [name for name in data.classes if names_a_drone_by_its_load(name)]:
+        notes.append(f"Only a payload's own box makes a drone loaded, so these are plain drones: {listing(by_load)}.")
     if drones.stray_payloads:
         notes.append(f"Left out: {counted(drones.stray_payloads, 'payload label')} with no drone above or around it.")
     return notes

@@ -15,7 +15,8 @@ from harness.models.spec import REFERENCE, Spec
 
 Margin = Annotated[float, msgspec.Meta(ge=0, le=10)]
 _STAGES = ("detector", "captioner")
-_EXAMPLE = 'It needs at least a [captioner] table with a line such as model = "vlm:ID".'
+_EXAMPLE = 'The least that works is a [captioner] table with a line such as model = "vlm:ID".'
+_KEYS = "It takes threshold, alpha, beta and occlusion. A model's own option is written as in captioner.adapter."
 
 
 class Stage(msgspec.Struct, forbid_unknown_fields=True):
@@ -66,7 +67,9 @@ def read_pipeline(request: Request) -> Pipeline:
                 }
         return msgspec.convert(_with_occlusion(document, path), Pipeline, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}. {_EXAMPLE}") from error
+        source = f"{path} with its --model-arg" if request.args else path
+        problem = str(error).replace("`$.", "`").replace(". - at", " - at")
+        raise InputError(f"{source}: {problem}. {_KEYS if 'unknown field' in problem else _EXAMPLE}") from error
 
 
 def _override(document: dict[str, Any], key: str, value: str) -> None:

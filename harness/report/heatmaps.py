@@ -32,7 +32,10 @@ def overlay(frame: Pixels, claim: Claim, side: int = _SIDE) -> Image.Image:
 def save_heatmaps(entry: Entry, folder: Path) -> int:
     """One picture for each claim that has a heatmap, named after its frame. Returns their number."""
     if not any(claim.points is not None for frame in entry.claims or () for claim in frame):
-        raise InputError("--heatmaps: this model makes none. They come from a droneground: model with occlusion.")
+        raise InputError(
+            "--heatmaps: this model made none. They come from a droneground: model with occlusion. "
+            "Leave it out to see the scores; no prediction is lost."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     saved = 0
     for row, claims in enumerate(entry.claims or ()):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.data.claims import DEFAULT_THRESHOLD
+from harness.data.claims import DEFAULT_THRESHOLD, least_score
 from harness.data.classes import map_model_classes, payload_class
 from harness.data.crops import Cropping
 from harness.data.drones import Drones, has_drone_class
@@ -84,7 +84,9 @@ def load_model(
         name = f"python:{target}"
     request = replace(request, target=target)
     code = UserCode(model, request)
-    if data.task == "payload" and python_captioner.gives_captions(code, first_image):
+    if has_drone_class(data) and python_captioner.gives_captions(code, first_image):
+        if data.task != "payload":
+            raise InputError(f"--model {name}: gives captions, which only the payload task scores. Add --task payload.")
         return loader.captioning(name, options.model_args, python_captioner.of_code(code, request))
     return loader.detecting(name, PythonDetector(code, request))
 
@@ -145,7 +147,7 @@ class _Loader:
         predictor = Captioning(
             captioner,
             inference,
-            threshold or 0.0,
+            least_score(threshold or 0.0),
             given is not None,
             cropping,
             occlusion,

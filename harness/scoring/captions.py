@@ -6,8 +6,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.data.payloads import DRONE_WORDS, GUN, KIND_OF_WORD, PAYLOAD_WORDS
+from harness.scoring.payload import caption_words as english
+from harness.scoring.payload.caption_clauses import Clause, Token, clauses, without_asides
 
 PARSER_VERSION = 1
+
+_BARE_ANSWER = re.compile(
+    r"\W*(?:(?:answer|assistant|i\s+see)\W+)?(?:(?P<yes>yes|yeah|true)|no|nope|false|none|nothing)"
+    r"(?:\s*(?:[,.!;:*\"'\n]|$)|\s+(?:it|there|that|at\s+all)\b|\s+visible\W*$)",
+    re.IGNORECASE,
+)
+_CLASS_OTHER = re.compile(r"\W*(?:\w+[^\w:]*:\W*)?(other)\W*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,72 +29,12 @@ class Caption:
     """Where in the text the payload is named."""
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_DENIALS = _words("no not without never neither nor none nothing zero cannot lack lacks lacking devoid")
-_TURNS = _words("but however although though while whereas except only just yet instead and because besides apart")
-_CARRYING = _words(
-    "carry carries carrying carried transporting transports hauling hauls lifting lifts holding holds delivering "
-    "delivers towing"
-)
-_IDIOMS = _words("out off on up its steady still position altitude formation capacity")
-_HAVING = _words("with has have")
-_HANGING = _words("hanging hangs hung suspended slung dangling dangles strapped underslung")
-_BELOW = _words("below beneath under underneath")
-_FASTENED = _HANGING | _BELOW | _CARRYING | _words("attached mounted tethered")
-_RIGGING = _words("rope cable line string wire tether hook cord leg legs gear skid skids cloud clouds fog mist")
-_THINGS = _words("object item thing something anything device equipment")
-_ELSEWHERE = _words("over above near past toward towards at from behind beside next front facing by bounding")
-_CONTENTS = _words("containing contains filled full inside")
-_FILLERS = _words(
-    "a an the any some its his her their visible at all in this that it is are right now either whatsoever "
-    "image picture photo"
-)
-_SPELLINGS = {
-    ("jerry", "can"): "jerrycan",
-    ("gas", "can"): "jerrycan",
-    ("fuel", "can"): "jerrycan",
-    ("life", "ring"): "lifering",
-    ("life", "preserver"): "lifering",
-    ("ak", "47"): "ak47",
-    ("pay", "load"): "payload",
-}
-_SINGULAR = {
-    word + ending: word
-    for word in (*KIND_OF_WORD, *PAYLOAD_WORDS, *_THINGS, *DRONE_WORDS, "can", "ring")
-    for ending in ("s", "es")
-}
-_SENTENCE = re.compile(r"[^.!?;\n]+[.!?;\n]*")
-_TOKEN = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?|[,():\u2013\u2014]|(?<=\s)-(?=\s)")
-_BARE_ANSWER = re.compile(
-    r"\W*(?:(?:answer|assistant)\W+)?(yes|no|nope|none|nothing)\s*(?:[,.!;:*\"'\n]|$)", re.IGNORECASE
-)
-_NO_STATEMENT = re.compile(
-    r"\b(whether|unclear|uncertain|unsure|if|capable of|for carrying|able to carry|(can|could) (carry|hold|lift)"
-    r"|(designed|used|built|meant|intended) (to|for)|typically|usually|often"
-    r"|(not|n't|cannot|unable to|impossible to|hard to|difficult to) (be |possible to )?"
-    r"(sure|clear|certain|know|tell|say|determined?|identify|make out|specif(y|ied)|answer|help|assist))\b"
-    r"|n't (know|tell|say|determine|identify)"
-)
-_DENIED_AFTER = re.compile(
-    r"(free|none|no|false|absent|missing)$|(: )(none|no|nothing|false)\b|free\b"
-    r"|((that|which|it) )?((is|are|was|were|does|do|can|could|appears?|seems?) )?(to be )?"
-    r"(absent|missing|not (to )?(be )?(being )?(clearly )?"
-    r"(visible|present|seen|attached|detected|carried|there|found|mounted|appear|seem))\b"
-)
-
-
-class _Token(NamedTuple):
-    text: str
-    span: tuple[int, int]
-
-
 class _Mention(NamedTuple):
     kind: str | None
     denied: bool
     span: tuple[int, int]
+    is_firm: bool = True
+    """If not, it gives way to the opposite: a camera that is not said to be carried, or "no other payload"."""
 
 
 def parse_caption(text: str) -> Caption:
@@ -96,126 +45,144 @@ def parse_caption(text: str) -> Caption:
     >>> parse_caption("The drone has begun to climb.").present is None
     True
     """
-    mentions = [mention for clause in _clauses(text) for mention in _mentions(clause)]
-    if named := [one for one in mentions if one.kind and not one.denied]:
+    text = without_asides(text)
+    if other := _CLASS_OTHER.fullmatch(text):
+        return Caption(True, "other", other.span(1))
+    mentions = [mention for clause in clauses(text) for mention in _mentions(clause)]
+    denials = [one for one in mentions if one.denied and one.kind is None]
+    is_firmly_denied = any(one.is_firm for one in denials)
+    stated = [one for one in mentions if not one.denied and (one.is_firm or not is_firmly_denied)]
+    if named := [one for one in stated if one.kind]:
         kinds = {one.kind for one in named}
         return Caption(True, named[0].kind if len(kinds) == 1 else None, named[0].span)
-    general = [one for one in mentions if one.kind is None]
-    if len({one.denied for one in general}) == 1:
-        return Caption(False) if general[0].denied else Caption(True, None, general[0].span)
-    if not mentions and (answer := _BARE_ANSWER.match(text)):
-        return Caption(True, None, answer.span(1)) if answer[1].lower() == "yes" else Caption(False)
-    if text.strip(" .\n").casefold() == "other":  # a closed-set model's class name
-        return Caption(True, "other", (0, len(text)))
+    if stated:
+        return Caption(None) if is_firmly_denied else Caption(True, None, stated[0].span)
+    if denials:
+        return Caption(False)
+    if answer := _BARE_ANSWER.match(text) or _BARE_ANSWER.match(text, text.rfind("?") + 1):
+        if answer["yes"]:
+            return Caption(True, None, answer.span("yes"))
+        if not mentions:  # "No, there is no box" leaves the other kinds open
+            return Caption(False)
     return Caption(None)
 
 
-def _clauses(text: str) -> Iterator[list[_Token]]:
-    """The stretches that a denial can cover, without those that ask, doubt or speak of drones at large."""
-    for sentence in _SENTENCE.finditer(text):
-        if "?" in sentence[0]:
-            continue
-        tokens = _tokens(text, *sentence.span())
-        clause: list[_Token] = []
-        for at, token in enumerate([*tokens, _Token(",", (0, 0))]):
-            is_mark = not token.text[0].isalnum() and token.text != ":"
-            if (is_mark and not _in_list(tokens, at)) or token.text in _TURNS:
-                if clause and not _NO_STATEMENT.search(" ".join(word.text for word in clause)):
-                    # "Nothing but a box" says that there is a box, and not that there is nothing.
-                    yield (
-                        clause[:-1] if clause[-1].text == "nothing" and not is_mark and token.text != "and" else clause
-                    )
-                clause = []
-            elif not is_mark:
-                clause.append(token)
-
-
-def _tokens(text: str, start: int, end: int) -> list[_Token]:
-    tokens: list[_Token] = []
-    for found in _TOKEN.finditer(text, start, end):
-        word = found[0].casefold().replace("\u2019", "'")
-        if word.endswith("n't") or word in ("isnt", "doesnt", "dont", "cant", "cannot"):
-            tokens += [_Token("is", found.span()), _Token("not", found.span())]
-        elif tokens and (joined := _SPELLINGS.get((tokens[-1].text, _SINGULAR.get(word, word)))):
-            tokens[-1] = _Token(joined, (tokens[-1].span[0], found.end()))
-        elif not (word == "armed" and text[found.start() - 1 : found.start()] == "-"):  # as in six-armed
-            tokens.append(_Token(_SINGULAR.get(word, word.removesuffix("'s")), found.span()))
-    return tokens
-
-
-def _in_list(tokens: list[_Token], at: int) -> bool:
-    """Whether this comma is one of "no bag, box or gun", over which the denial carries on."""
-    ahead = [token.text for token in tokens[at + 1 : at + 12]]
-    end = next((place for place, word in enumerate(ahead) if word in ("or", "nor")), None)
-    if end is None or at == 0 or tokens[at].text != "," or tokens[at - 1].text in _DENIALS:
-        return False
-    return not any(word in _TURNS or word in _CARRYING or word in ("is", "it", "has") for word in ahead[:end])
-
-
-def _mentions(clause: list[_Token]) -> Iterator[_Mention]:
+def _mentions(clause: Clause) -> Iterator[_Mention]:
     """Walks a clause, minding whether it is denying, and whether it has moved on to scenery or to contents."""
-    words = ["", *(token.text for token in clause), ""]
-    fastened = not _FASTENED.isdisjoint(words)
-    denied = elsewhere = named = False
+    tokens = clause.tokens
+    words = [token.text for token in tokens]
+    fastened = not english.FASTENED.isdisjoint(words)
+    denied = denies_in_passing = elsewhere = named = False
     verb: int | None = None
-    for at, (word, span) in enumerate(clause):
-        before, following = words[at], words[at + 2]
-        if word in _DENIALS or (word, following) == ("free", "of"):
-            denied, elsewhere = (word, following) != ("not", "only"), False
-            if (word == "nothing" and fastened and following != "else") or (word == "no" and following in DRONE_WORDS):
+    for at, (word, span) in enumerate(tokens):
+        earlier, before, following = (_word(words, at + step) for step in (-2, -1, 1))
+        if denies_in_passing and word in english.MAIN_VERBS:  # "a drone with no markings is carrying a box"
+            denied = denies_in_passing = False
+        if word in english.DENIALS or (word, following) == ("free", "of"):
+            denied, elsewhere = (before, word) != ("not", "without"), False
+            denies_in_passing = word == "without" or before == "with" or (earlier, before) == ("that", "is")
+            if (word == "nothing" and fastened and following != "else") or _denies_the_drone(words[at : at + 8]):
                 named = True
                 yield _Mention(None, True, span)
-        elif word in _CARRYING and following not in _IDIOMS:
+        elif word in english.CARRYING and following not in english.IDIOMS:
             # A denial that has found its noun is spent: "a drone without a gun carrying a box".
             denied, elsewhere, named, verb = denied and not named, False, False, at
-        elif word in DRONE_WORDS or word in _HAVING:
-            elsewhere, fastened = False, fastened or word in _HAVING
-        elif word in _ELSEWHERE or (named and word in _CONTENTS) or (word == "of" and before in KIND_OF_WORD):
+        elif word in DRONE_WORDS or word in english.HAVING or word in english.RIGGING or word in english.PICTURE:
+            elsewhere, fastened = False, fastened or word in english.HAVING
+        elif word in english.ELSEWHERE or (named and word in english.CONTENTS) or _is_of_contents(before, word):
             elsewhere = True
-        elif word in ("unloaded", "unladen") or (word == "empty" and _is_of_the_drone(following, words)):
+        elif word == "unloaded" or (word == "empty" and _is_an_empty_drone(words, following)):
+            denied = False
             yield _Mention(None, before != "not", span)
-        elif not elsewhere and _names_a_payload(before, word, following, fastened):
+        elif not elsewhere and _names_a_payload(words, at, fastened):
             named = True
-            is_denied = denied or bool(_DENIED_AFTER.match(" ".join(words[at + 2 : at + 10]).strip()))
-            if word not in KIND_OF_WORD and before in ("other", "another") and not is_denied:
-                yield _Mention("other", False, clause[at - 1].span)
-            else:
-                yield _Mention(GUN if word == "armed" else KIND_OF_WORD.get(word), is_denied, span)
+            yield _payload(clause, at, denied, is_carried=verb is not None)
     if verb is not None and not named:
-        yield from _unknown_burden(clause[verb], clause[verb + 1 :], denied)
+        yield from _unknown_burden(tokens, verb, denied)
     elif not (named or denied):
-        yield from _unknown_hanger(clause)
+        yield from _unknown_hanger(tokens)
 
 
-def _is_of_the_drone(following: str, words: list[str]) -> bool:
-    return (following in ("", "handed") or following in DRONE_WORDS) and "sky" not in words
+def _word(words: list[str], at: int) -> str:
+    return words[at] if 0 <= at < len(words) else ""
 
 
-def _names_a_payload(before: str, word: str, following: str, fastened: bool) -> bool:
+def _ahead(tokens: list[Token], at: int) -> str:
+    return " ".join(token.text for token in tokens[at + 1 : at + 9])
+
+
+def _denies_the_drone(words: list[str]) -> bool:
+    """As in "no drone", "not a drone" and "not show any drone", but not in "not a drone with a gun"."""
+    rest = [word for word in words[1:] if word not in english.FILLERS and word not in ("see", "show", "contain")]
+    if words[0] == "no":
+        return _word(words, 1) in DRONE_WORDS
+    return words[0] == "not" and len(rest) == 1 and rest[0] in DRONE_WORDS
+
+
+def _is_of_contents(before: str, word: str) -> bool:
+    return word == "of" and before in KIND_OF_WORD
+
+
+def _is_an_empty_drone(words: list[str], following: str) -> bool:
+    if following.isalnum():
+        return following in ("handed", "payload", "cargo") or following in DRONE_WORDS
+    return "sky" not in words and (len(words) <= 2 or "it" in words or not DRONE_WORDS.isdisjoint(words))
+
+
+def _names_a_payload(words: list[str], at: int, fastened: bool) -> bool:
+    before, word, following = _word(words, at - 1), words[at], _word(words, at + 1)
     if word in ("armed", "loaded", "laden"):
         return True
     if following in DRONE_WORDS or following in ("capacity", "angle", "view"):  # as in "cargo drone"
         return False
     if word in KIND_OF_WORD:
-        return following not in KIND_OF_WORD  # a camera bag is a bag
-    is_a_thing = word in _THINGS and fastened and "flying" not in (before, following)
-    return (word in PAYLOAD_WORDS or is_a_thing) and before not in KIND_OF_WORD
+        is_a_part = any(word in english.PARTS.get(KIND_OF_WORD.get(whole, ""), ()) for whole in words[:at][-5:])
+        is_a_modifier = following in KIND_OF_WORD and following not in english.PARTS.get(KIND_OF_WORD[word], ())
+        return not (is_a_part or is_a_modifier)  # a gun's barrel is no tank; a camera bag is a bag
+    is_a_thing = word in english.THINGS and fastened and "flying" not in (before, following)
+    return (word in PAYLOAD_WORDS or is_a_thing) and before not in KIND_OF_WORD and before != "empty"
 
 
-def _unknown_burden(verb: _Token, rest: list[_Token], denied: bool) -> Iterator[_Mention]:
+def _payload(clause: Clause, at: int, denied: bool, is_carried: bool) -> _Mention:
+    tokens = clause.tokens
+    words, ahead = [token.text for token in tokens], _ahead(tokens, at)
+    word, before = words[at], _word(words, at - 1)
+    # What is carried is there, even if it is "not clearly visible".
+    denied |= bool(english.DENIED_AS_FIELD.match(ahead) or (not is_carried and english.DENIED_AFTER.match(ahead)))
+    if kind := GUN if word == "armed" else KIND_OF_WORD.get(word):
+        is_scenery = not is_carried and english.HAVING.isdisjoint(words) and english.IN_THE_SCENERY.match(ahead)
+        # Most drones have a camera of their own, and every picture was taken by one.
+        is_added = "integrated" not in words and (clause.is_exception or not english.FASTENED.isdisjoint(words))
+        is_firm = (kind != "camera" or is_added) and "would" not in words
+        return _Mention(kind, denied or bool(is_scenery), tokens[at].span, is_firm)
+    if before in ("other", "another") and not denied:
+        return _Mention("other", False, tokens[at - 1].span)
+    is_narrowed = denied and not english.NARROWING.isdisjoint(words[max(at - 2, 0) : at + 2])
+    return _Mention(None, denied, tokens[at].span, not is_narrowed)
+
+
+def _unknown_burden(tokens: list[Token], verb: int, denied: bool) -> Iterator[_Mention]:
     """To carry a pizza is to be loaded, but not to carry one says nothing of other payloads."""
-    carried = [token for token in rest if token.text not in _FILLERS]
-    if denied and not carried:
-        yield _Mention(None, True, verb.span)
-    elif carried and not denied and verb.text != "carried":
-        yield _Mention(None, False, carried[0].span)
+    rest = [token for token in tokens[verb + 1 :] if token.text not in english.FILLERS]
+    if (denied and not rest) or english.DENIED_AS_FIELD.match(_ahead(tokens, verb)):
+        yield _Mention(None, True, tokens[verb].span)
+    elif denied or not rest or any(token.text in english.NO_BURDENS for token in rest[:2]):
+        return
+    elif tokens[verb].text != "carried":
+        yield _Mention(None, False, rest[0].span)
+    elif [token.text for token in rest[:1]] == ["by"] and rest[-1].text in DRONE_WORDS:
+        yield from _subject(tokens[:verb])
 
 
-def _unknown_hanger(clause: list[_Token]) -> Iterator[_Mention]:
+def _unknown_hanger(tokens: list[Token]) -> Iterator[_Mention]:
     """As in "a raft is hanging below the drone"."""
-    words = [token.text for token in clause]
-    at = next((at for at, word in enumerate(words) if word in _HANGING), 0)
-    subject = [token for token in clause[:at] if token.text not in _FILLERS]
-    is_under = not _BELOW.isdisjoint(words[at:]) or "from" in words[at:]
-    if subject and is_under and subject[-1].text not in _RIGGING | DRONE_WORDS:
-        yield _Mention(None, False, subject[-1].span)
+    words = [token.text for token in tokens]
+    at = next((at for at, word in enumerate(words) if word in english.HANGING), 0)
+    if not english.BELOW.isdisjoint(words[at:]) or "from" in words[at:]:
+        yield from _subject(tokens[:at])
+
+
+def _subject(tokens: list[Token]) -> Iterator[_Mention]:
+    nouns = [token for token in tokens if token.text not in english.FILLERS]
+    if nouns and nouns[-1].text not in english.NO_PAYLOADS:
+        yield _Mention(None, False, nouns[-1].span)

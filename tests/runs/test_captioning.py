@@ -157,3 +157,34 @@ def test_the_command_prints_every_metric_within_80_columns(data, cli):
 def test_a_captioner_on_the_aerial_benchmark_is_refused(cli):
     status, _, err = cli("eval", "--model", "droneground:pipe.toml")
     assert status == 2 and "--benchmark payload" in err
+
+
+def test_a_score_that_equals_the_threshold_counts_though_it_is_stored_in_32_bits(data):
+    def detect(image):
+        return [[100, 100, 140, 120, 0.7, "drone"], [110, 130, 130, 140, 0.7, "box"]]
+
+    assert evaluate(detect, threshold=0.7).overall.recall == 0.5
+    Path("own/models.py").write_text(MODELS.replace("0.6", "0.7"))
+    assert evaluate("droneground:own/pipe.toml", threshold=0.7, overwrite=True).overall.recall == 1
+
+
+def test_a_pipeline_that_captions_no_drone_still_reports_its_threshold(data):
+    assert evaluate("droneground:own/pipe.toml", threshold=0.9).threshold == 0.9
+
+
+def test_a_python_captioner_on_drones_alone_is_told_which_task_scores_it(data):
+    write_frames([frame(None)], ("drone", "bird"))
+    with pytest.raises(harness.InputError, match="Add --task payload"):
+        evaluate(lambda image: "a box")
+    assert evaluate(lambda image: "a box", task="payload").overall.false_alarms == 1
+
+
+def test_a_split_alone_does_not_send_a_run_on_own_data_to_the_default_benchmark(data):
+    evaluate("python:own/models.py:Looker")
+    with pytest.raises(harness.InputError, match="made on your own data"):
+        harness.score("run", split="val")
+
+
+def test_a_models_option_without_its_stage_is_told_its_spelling(data):
+    with pytest.raises(harness.InputError, match=r"--model-arg.*captioner\.adapter"):
+        evaluate("droneground:own/pipe.toml", model_args={"adapter": "lora"})

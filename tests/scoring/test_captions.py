@@ -150,6 +150,8 @@ BY_MEANING = {
         ...""",
 }
 CASES = [(meaning, line.strip()) for meaning, lines in BY_MEANING.items() for line in lines.splitlines()]
+WORDY = [block.splitlines() for block in Path(__file__).with_name("wordy_captions.txt").read_text().split("\n\n")]
+"""Invented in the manner of larger models. Each block starts with its meaning."""
 SMOLVLM_REPLIES = json.loads(Path(__file__).with_name("smolvlm_replies.json").read_text())
 READINGS = {"present": (True, None), "absent": (False, None), "no answer": (None, None)}
 
@@ -169,6 +171,12 @@ def test_real_replies_of_smolvlm(text, meaning):
     assert reading(text) == READINGS.get(meaning, (True, meaning))
 
 
+@pytest.mark.parametrize("block", WORDY, ids=lambda block: block[0])
+def test_wordy_and_structured_captions(block):
+    meaning, *texts = block
+    assert [text for text in texts if reading(text) != READINGS.get(meaning, (True, meaning))] == []
+
+
 def test_letter_case_and_spacing_change_nothing():
     for _, text in CASES:
         assert reading(text.upper()) == reading(f"  {text.replace(' ', '  ')}\n") == reading(text), text
@@ -185,7 +193,12 @@ def test_every_synonym_and_every_taught_caption_names_its_kind():
 
 @pytest.mark.parametrize(
     ("text", "word"),
-    [("İİ: no gun, but Parcels.", "Parcels"), ("carrying an object below", "object"), ("a jerry can", "jerry can")],
+    [
+        ("İİ: no gun, but Parcels.", "Parcels"),
+        ("carrying an object below", "object"),
+        ("a jerry can", "jerry can"),
+        ("<think>A gun?</think> In this case, a bag.", "bag"),
+    ],
 )
 def test_the_word_is_located_in_the_text_as_written(text, word):
     assert text[slice(*harness.parse_caption(text).word)] == word
@@ -193,7 +206,8 @@ def test_the_word_is_located_in_the_text_as_written(text, word):
 
 def test_any_jumble_of_words_is_read_without_error():
     rng = random.Random(0)
-    words = [word for _, text in CASES for word in text.split()]
+    texts = [text for _, text in CASES] + [text for block in WORDY for text in block]
+    words = [word for text in texts for word in text.split()]
     for _ in range(2000):
         text = " ".join(rng.choices(words, k=rng.randrange(12)))
         caption = harness.parse_caption(text)

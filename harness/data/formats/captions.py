@@ -18,8 +18,9 @@ from harness.errors import InputError
 
 _TABLES, _LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 _CAPTION_FIELD = re.compile(rb'"caption"\s*:', re.IGNORECASE)
-_NAMED_CAPTION = re.compile(rb'\s*{\s*"[^"]+\.\w{3,4}"\s*:\s*"')
-_BOX_COLUMNS = (("x", "y", "width", "height"), ("x", "y", "w", "h"))
+_NAMED_CAPTION = re.compile(rb'\s*{\s*"[^"]+"\s*:\s*("|null)')
+_BOX_COLUMNS = (("x", "y", "width", "height"), ("x", "y", "w", "h"), ("left", "top", "width", "height"))
+_OTHER_BOX_COLUMNS = ("bbox", "box", "x", "x1", "xmin", "x_min", "left", "cx", "x_center", "bbox_x")
 _HINT = "Each row needs file_name or image_id, and caption. It may have a drone's bbox and score, and points."
 
 
@@ -32,6 +33,11 @@ class _Row(msgspec.Struct):
     score: float | None = None
     points: list[tuple[float, float]] | None = None
     point: tuple[float, float] | None = None
+
+
+class _Image(msgspec.Struct):
+    id: int | str
+    file_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ def holds_captions(path: Path) -> bool:
     if not (path.is_file() and path.name.lower().endswith((".json", ".json.gz"))):
         return False
     content = json_bytes(path)
-    return bool(_CAPTION_FIELD.search(content) or _NAMED_CAPTION.match(content))
+    return bool(_CAPTION_FIELD.search(content) or (_NAMED_CAPTION.match(content) and b'"annotations"' not in content))
 
 
 def read_captions(path: Path) -> Captions:
@@ -89,7 +95,9 @@ def read_captions(path: Path) -> Captions:
 def _row(place: str, entry: object) -> _Row:
     try:
         fields = {key.strip().casefold(): value for key, value in msgspec.convert(entry, dict[str, Any]).items()}
-        row = msgspec.convert({"bbox": fields.get("box")} | fields, _Row, strict=False)
+        row = msgspec.convert(
+            {"bbox": fields.get("box"), "file_name": fields.get("filename")} | fields, _Row, strict=False
+        )
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {str(error).replace('`$.', '`')}. {_HINT}") from error
     if row.caption is None:
@@ -112,8 +120,22 @@ def _json_entries(path: Path) -> list[tuple[str, object]]:
             (f"at {name!r}", {"file_name": name} | (value if isinstance(value, dict) else {"caption": value}))
             for name, value in document.items()
         ]
-    rows = document if isinstance(document, list) else document["annotations"]
+    rows = document if isinstance(document, list) else _coco_rows(path, document)
     return [(f"at [{at}]", entry) for at, entry in enumerate(rows)]
+
+
+def _coco_rows(path: Path, document: dict[str, Any]) -> list[Any]:
+    """A COCO captions file numbers its images in its own way, so its file names say which frame is meant."""
+    try:
+        names = {str(image.id): image.file_name for image in msgspec.convert(document.get("images", []), list[_Image])}
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{path}, images: {str(error).replace('`$', '`')}. Give each an id and a file_name."
+        ) from error
+    return [
+        {"file_name": names.get(str(row.get("image_id")))} | row if isinstance(row, dict) else row
+        for row in document["annotations"]
+    ]
 
 
 def _table_entries(path: Path) -> list[tuple[str, object]]:
@@ -122,7 +144,7 @@ def _table_entries(path: Path) -> list[tuple[str, object]]:
         raise InputError(f"{path}: has no caption column. Start with a row like: file_name,caption")
     key_field = "image_id" if header[key].endswith("id") else "file_name"
     box_columns = next((names for names in _BOX_COLUMNS if set(names) <= set(header)), ())
-    if not box_columns and (others := [name for name in header if name in ("bbox", "box", "x", "x1", "xmin")]):
+    if not box_columns and (others := [name for name in header if name in _OTHER_BOX_COLUMNS]):
         raise InputError(f"{path}: has a column {others[0]!r}. Give a box as the columns x, y, width and height.")
     entries: list[tuple[str, object]] = []
     for line, cells in rows:

@@ -27,6 +27,9 @@ def joined_captions(
         found = Detections(_frames(data, captions, image_key), rows.category, rows.boxes, np.ones(len(rows.image)))
     if track == "given-crop" or not captions.have_boxes:
         _refuse_unseen(data, found.image, track, rows.source)
+    points = [own for own in captions.points if own is not None and len(own)]
+    if points and all(own.max() <= 1 for own in points):
+        notes.append("No point is beyond the frame's first pixel. Give points in pixels, not as fractions.")
     frames: list[list[Claim]] = [[] for _ in data.images.files]
     for row, (image, box, score) in enumerate(
         zip(found.image, found.boxes.tolist(), found.scores.tolist(), strict=True)

@@ -35,7 +35,7 @@ class Tallies:
     has_pointing: bool
 
     @classmethod
-    def of(cls, cases: Cases, gun_frames: Flags) -> Self:
+    def of(cls, cases: Cases, gun_frames: Flags, has_pointing: bool) -> Self:
         loaded, says, unloaded = cases.loaded, cases.says_loaded, cases.truth == NONE
         presence = {"hits": loaded & says, "loaded": loaded, "says": says, "alarms": unloaded & says}
         presence["unloaded"] = unloaded
@@ -50,7 +50,6 @@ class Tallies:
         for kind in _TYPES:
             is_so, says_so = typed & (truth == kind), typed & (answer == kind)
             columns |= {f"{kind} hits": is_so & says_so, f"{kind} is": is_so, f"{kind} says": says_so}
-        has_pointing = any(claim is not None and claim.points is not None for claim in cases.claims)
         return cls(cases.image, tuple(columns), np.column_stack([*columns.values()]).astype(np.float64), has_pointing)
 
     def measures(self, rows: Ints, resamples: Resamples) -> dict[str, Measure]:

@@ -1,11 +1,12 @@
 """Scores an entry on the payload task: overall and on every slice, beside the trivial baselines."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from harness.data.claims import DEFAULT_THRESHOLD, FrameClaims
+from harness.data.claims import DEFAULT_THRESHOLD, Claim, FrameClaims, least_score
 from harness.data.drones import MEANINGS, Drones, class_meanings, is_payload, label_notes
 from harness.data.payloads import BIRD, DRONE
 from harness.data.records import Dataset, Detections, Ints, Rules
@@ -46,7 +47,7 @@ class Judged:
         data, drones = entry.data, Drones.of(entry.data)
         threshold = _threshold(entry)
         cases = Cases.of(drones, _claims(entry, drones, threshold))
-        tallies = Tallies.of(cases, gun_frames(data, drones))
+        tallies = Tallies.of(cases, gun_frames(data, drones), _offers_pointing(entry))
         return cls(data, drones, threshold, cases, tallies, _stage_one(data, entry.detections))
 
     def measures(self, images: Ints, resamples: Resamples) -> dict[str, Measure]:
@@ -103,15 +104,26 @@ def score_payloads(entry: Entry, scoring: Scoring) -> PayloadResult:
 
 def _threshold(entry: Entry) -> float | None:
     has_own_boxes = entry.claims is None or (
-        entry.track == "end-to-end" and any(claim.box for frame in entry.claims for claim in frame)
+        entry.track == "end-to-end" and (len(entry.detections) or any(claim.box for claim in _all_claims(entry)))
     )
     if not has_own_boxes:
         return None
     return DEFAULT_THRESHOLD if entry.threshold is None else entry.threshold
 
 
+def _all_claims(entry: Entry) -> Iterator[Claim]:
+    return (claim for frame in entry.claims or () for claim in frame)
+
+
+def _offers_pointing(entry: Entry) -> bool:
+    """Whatever the threshold: a model that points but misses every drone earns 0, not null."""
+    if entry.claims is None:
+        return bool(is_payload(class_meanings(entry.data)[entry.detections.category]).any())
+    return any(claim.points is not None for claim in _all_claims(entry))
+
+
 def _claims(entry: Entry, drones: Drones, threshold: float | None) -> FrameClaims:
-    least = -np.inf if threshold is None else threshold
+    least = -np.inf if threshold is None else least_score(threshold)
     if entry.claims is None:
         return claims_of_boxes(entry.data, entry.detections, least, drones if entry.track == "given-crop" else None)
     return [tuple(claim for claim in frame if claim.score >= least) for frame in entry.claims]
@@ -168,7 +180,8 @@ def _slice(
 
 def _plain_scores(judged: Judged, claims: FrameClaims) -> dict[str, float | None]:
     cases = Cases.of(judged.drones, claims)
-    tallies = Tallies.of(cases, gun_frames(judged.data, judged.drones))
+    has_pointing = any(claim is not None and claim.points is not None for claim in cases.claims)
+    tallies = Tallies.of(cases, gun_frames(judged.data, judged.drones), has_pointing)
     measures = tallies.measures(np.arange(len(cases)), Resamples.draw(judged.data.images, 0, 0))
     return {name: defined(measures[name].estimate.value) for name in METRICS if name in measures}
 
@@ -176,8 +189,9 @@ def _plain_scores(judged: Judged, claims: FrameClaims) -> dict[str, float | None
 def _best_threshold(entry: Entry, judged: Judged) -> float | None:
     if judged.threshold is None or entry.data.split not in (None, "val") or not judged.cases.loaded.any():
         return None
-    # Drones under a pipeline's own threshold were never captioned.
-    tried = _THRESHOLDS_TRIED if entry.claims is None else _THRESHOLDS_TRIED[judged.threshold <= _THRESHOLDS_TRIED]
+    tried = _THRESHOLDS_TRIED
+    if entry.claims is not None and entry.run is not None:  # drones under a pipeline's threshold were never captioned
+        tried = tried[tried >= min([judged.threshold, *(claim.score for claim in _all_claims(entry))])]
     scores = {
         threshold: _plain_scores(judged, _claims(entry, judged.drones, threshold))["presence_f1"] or 0
         for threshold in (judged.threshold, *tried.tolist())
@@ -190,7 +204,7 @@ def _notes(entry: Entry, judged: Judged) -> list[str]:
     cases = judged.cases
     if not cases.loaded.any():
         notes.append("No labelled drone carries a payload, so only false alarms can be counted.")
-    if entry.claims is None and not is_payload(class_meanings(entry.data)[entry.detections.category]).any():
+    if entry.claims is None and not _offers_pointing(entry):
         notes.append("The model has no box of a payload class, so all its drones count as unloaded.")
     if unread := [
         claim.caption for claim, answer in zip(cases.claims, cases.answer, strict=True) if claim and answer == NO_ANSWER

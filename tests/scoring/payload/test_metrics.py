@@ -156,3 +156,25 @@ def test_a_slice_scores_as_its_frames_would_alone_and_a_weak_one_is_found():
     assert (fog.verdict, result.slice(weather="clear").verdict) == ("weak", "ok")
     assert score(frames, rows[::-1], resamples=200).to_json() == result.to_json()
     assert {"presence_f1_low", "pointing"} <= set(result.to_pandas()) and "fog" in result._repr_html_()
+
+
+def test_a_pointer_whose_drones_are_all_under_the_threshold_earns_0_and_is_offered_a_lower_one():
+    captioned = score([frame("box")], [said(0, "a box", score=0.12, points=[[115, 135]])])
+    detected = score([frame("box")], [box(0, "drone", DRONE, 0.12), box(0, "box", PAYLOAD, 0.12)])
+    for result in captioned, detected:
+        assert (result.overall.pointing, result.best_threshold) == (0, 0.05)
+
+
+@pytest.mark.parametrize("name", ["drone_payload", "UAV payload", "Jerry cans", "AK-47", "lens", "drone box"])
+def test_a_payload_class_is_not_taken_for_a_drone_or_for_background(name):
+    labels = write_frames([{"boxes": [("UAS", DRONE), (name, [100, 130, 50, 10])]}], ("UAS", name))
+    overall = harness.score(write_rows([said(0, "a box")]), data=labels, resamples=0).overall
+    assert (overall.drones, overall.loaded) == (1, 1)
+
+
+def test_a_drone_class_that_is_named_after_its_load_is_a_drone_with_a_note():
+    classes = "drone with box", "drone_without_box", "loaded drone"
+    labels = write_frames([{"boxes": [(name, DRONE)]} for name in classes], classes)
+    result = harness.score(write_rows([said(0, "a box")]), data=labels, resamples=0)
+    assert (result.overall.drones, result.overall.loaded) == (3, 0)
+    assert any("plain drones: drone with box" in note for note in result.notes)
