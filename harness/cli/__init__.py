@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from harness.cli import compare, data, evaluate, leaderboard, score, study, submit, train, validate
+from harness.cli import compare, data, evaluate, finetune, leaderboard, score, study, submit, train, validate
 from harness.errors import InputError, printable
 from harness.version import __version__
 
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"harness {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (evaluate, score, compare, study, submit, validate, leaderboard, data, train):
+    for module in (evaluate, score, compare, study, submit, validate, leaderboard, data, train, finetune):
         module.add_to(commands)
     arguments = vars(parser.parse_args(argv))
     if isinstance(sys.stdout, io.TextIOWrapper):

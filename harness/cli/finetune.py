@@ -63,6 +63,6 @@ def run(
 
         labelled = without(train_split(TRAIN_IMAGES if images is None else images), recipe.hold_out)
     else:
-        labelled = load_dataset(data)
+        labelled = load_dataset(data, to_train=True)
     finetuning.run(labelled, Progress())
     print(f"Use it with: --model {shlex.quote(model)} --model-arg {shlex.quote(f'adapter={out}')}")

@@ -18,6 +18,14 @@ def torch_device(name: str) -> str:
         raise InputError(f"--device {name}: torch cannot use it ({reason}). Try --device cpu.") from error
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Emulation would be slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    # The probe is private to torch, so a release may lack it.
+    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
+
+
 def tensors_sha256(state: Mapping[str, object]) -> str:
     digest = hashlib.sha256()
     for name, tensor in sorted(state.items()):

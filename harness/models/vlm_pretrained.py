@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from harness.errors import InputError, listing
+from harness.models.torch_tools import has_bfloat16
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -18,12 +19,7 @@ def dtype_named(text: str) -> torch.dtype:
 
 
 def fastest_dtype(device: str) -> torch.dtype:
-    """bfloat16 where the hardware multiplies it. Emulation would be slower than float32."""
-    if device.startswith("cuda"):
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:  # the probe is private to torch, so a release may lack it
-        native = device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if has_bfloat16(torch.device(device)) else torch.float32
 
 
 def pretrained(target: str, dtype: torch.dtype, image_size: int | None) -> tuple[Any, Any]:

@@ -29,7 +29,7 @@ class Trainer:
     def __init__(self, recipe: Recipe, classes: Sequence[str], start: Exported | None, device: str) -> None:
         self.steps_done = 0
         self._recipe, self._device = recipe, _usable(device)
-        self._halved = _has_bfloat16(self._device)
+        self._halved = has_bfloat16(self._device)
         self._network = _first_network(recipe, classes, start).to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.averaged: Network = copy.deepcopy(self._network).eval()
         self._network.train()
@@ -99,14 +99,6 @@ def _usable(name: str) -> torch.device:
     except (AssertionError, ImportError, RuntimeError) as error:
         raise InputError(f"torch cannot train on the device {name!r}. Use cpu, or cuda or mps if present.") from error
     return device
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware multiplies bfloat16 itself. Emulation would be slower than float32."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # The probe is private to torch, so a release may lack it.
-    return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
 
 
 def _first_network(recipe: Recipe, classes: Sequence[str], start: Exported | None) -> Network:
