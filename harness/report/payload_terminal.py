@@ -10,6 +10,7 @@ from harness.report.text import BAR, MOST_ROWS, NAME, bar, cell, mark_of, more, 
 from harness.scoring.payload.result import METRICS, PayloadResult, PayloadSlice
 
 _LEAST_MIXED_UP = 3
+_POINTERS = {"centre": "point-at-centre", "below": "point-below"}
 
 
 def print_payload_result(result: PayloadResult) -> None:
@@ -75,7 +76,7 @@ def _lines(result: PayloadResult) -> Iterator[Text]:
             by_attribute.setdefault(next(iter(one.where)), []).append(one)
     for attribute, members in by_attribute.items():
         yield Text()
-        yield from _attribute(attribute, members)
+        yield from (_false_alarms if overall.presence_f1 is None else _attribute)(attribute, members)
     yield Text()
     yield Text(printable(payload_finding(result)), "bold")
     if result.best_threshold not in (None, result.threshold):
@@ -101,24 +102,11 @@ def _metrics(result: PayloadResult) -> Iterator[Text]:
         )
 
 
-_POINTERS = {"centre": "point-at-centre", "below": "point-below"}
-
-
 def _attribute(attribute: str, members: list[PayloadSlice]) -> Iterator[Text]:
     yield Text.assemble(
         cell(attribute, NAME + BAR + 2, "bold"), (_numbers("F1", "interval", "type", "point", "loaded"), "dim")
     )
-    sizes = [re.match(r"\d+", one.where[attribute]) for one in members]
-    if len(members) <= MOST_ROWS and all(sizes):
-        members = [
-            one
-            for _, one in sorted(
-                zip((int(size[0]) for size in sizes if size), members, strict=True), key=lambda pair: pair[0]
-            )
-        ]
-    else:
-        members = sorted(members, key=_score)
-    for one in members[:MOST_ROWS]:
+    for one in _in_order(attribute, members)[:MOST_ROWS]:
         mark, style = mark_of(one.verdict, one.flagged)
         interval = span(one.intervals["presence_f1"])
         numbers = _numbers(
@@ -126,6 +114,22 @@ def _attribute(attribute: str, members: list[PayloadSlice]) -> Iterator[Text]:
         )
         name = cell(one.where[attribute], NAME)
         yield Text.assemble(" ", name, " ", bar(one.presence_f1, style), numbers, (f"  {mark}".rstrip(), style))
+    yield from more(len(members))
+
+
+def _in_order(attribute: str, members: list[PayloadSlice]) -> list[PayloadSlice]:
+    """A few bins of size go from small to large, and anything else from weak to strong."""
+    names = [one.where[attribute] for one in members]
+    starts = {name: int(size[0]) for name in names if (size := re.match(r"\d+", name))}
+    are_bins = len(starts) == len(members) <= MOST_ROWS
+    return sorted(members, key=(lambda one: starts[one.where[attribute]]) if are_bins else _score)
+
+
+def _false_alarms(attribute: str, members: list[PayloadSlice]) -> Iterator[Text]:
+    """All that can be counted where no drone is loaded."""
+    yield Text.assemble(cell(attribute, NAME + 1, "bold"), (f"{'false alarms':>14}{'images':>8}", "dim"))
+    for one in sorted(members, key=lambda one: -one.false_alarms / max(one.images, 1))[:MOST_ROWS]:
+        yield Text.assemble(" ", cell(one.where[attribute], NAME), f"{one.false_alarms:>14,}{one.images:>8,}")
     yield from more(len(members))
 
 

@@ -1,5 +1,6 @@
 """A finished run, opened for scoring."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,12 @@ import numpy as np
 
 from harness.data.claims import Track
 from harness.data.classes import map_model_classes
+from harness.data.images import image_bytes
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections
 from harness.errors import InputError, counted, listing
 from harness.models.detector import Found
+from harness.runs.decoding import image_digest
 from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer
 from harness.runs.record import RunRecord
@@ -20,6 +23,7 @@ from harness.scoring.entry import Entry
 from harness.scoring.fit import notes_on_a_run
 
 _RESUME = "Repeat its `harness eval` command to finish it; nothing done so far is lost."
+_MOST_IMAGES_COMPARED = 10
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,22 @@ class StoredRun:
             )
         return (self.answers[files[rows[0]]] for rows in found)
 
+    def _other_pictures(self, answers: list[Answer], data: Dataset) -> list[str]:
+        """Two splits often number their frames alike, so names alone can join a run to the wrong pictures."""
+        if data.benchmark or data.image_root.resolve() == Path(self.record.data.source):
+            return []
+        return [
+            data.images.files[row]
+            for row, answer in enumerate(answers[:_MOST_IMAGES_COMPARED])
+            if os.path.isfile(path := data.image_path(row)) and image_digest(image_bytes(path)) != answer.digest  # noqa: PTH113
+        ]
+
     def _notes(self, answers: list[Answer], data: Dataset) -> Iterator[str]:
+        if others := self._other_pictures(answers, data):
+            yield (
+                f"The run saw other files under these names: {listing(others, 3)}. Unless they are copies of the same "
+                "pictures, these scores mean nothing: run `harness eval` on this data."
+            )
         total = self.record.data.images_before_limit
         if self.record.data.images < total:
             yield f"This run was limited to the first {self.record.data.images:,} of {total:,} images."

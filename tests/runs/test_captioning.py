@@ -188,3 +188,20 @@ def test_a_split_alone_does_not_send_a_run_on_own_data_to_the_default_benchmark(
 def test_a_models_option_without_its_stage_is_told_its_spelling(data):
     with pytest.raises(harness.InputError, match=r"--model-arg.*captioner\.adapter"):
         evaluate("droneground:own/pipe.toml", model_args={"adapter": "lora"})
+
+
+def test_a_run_scored_on_other_pictures_of_the_same_names_says_so(data, monkeypatch):
+    evaluate("python:own/models.py:Looker")
+    assert harness.score("run", data=data, resamples=0).notes == []
+    monkeypatch.chdir("own")
+    write_frames([frame("box"), frame("bag")], pictures=True)
+    [note] = harness.score("../run", data=data, resamples=0).notes
+    assert "other files under these names: f1.png." in note
+
+
+def test_slices_show_false_alarms_where_no_drone_is_loaded(data, cli):
+    write_frames([frame(None, site="a"), frame(None, site="b"), frame(None, site="b")])
+    out = cli("eval", "--model", "python:own/models.py:Looker", "--data", data, "--out", "run")[1]
+    rows = [line.split() for line in out.splitlines()]
+    start = rows.index(["site", "false", "alarms", "images"])
+    assert rows[start + 1 : start + 3] == [["a", "1", "1"], ["b", "1", "2"]]
