@@ -142,7 +142,12 @@ def _numbers(fields: _Fields, name: str, place: str) -> Floats:
     if not isinstance(fields, Mapping) or name not in fields:
         raise InputError(f"{place}: must be a dict with {name!r}.")
     value = fields[name]
-    return np.asarray(value.detach().cpu().double().numpy() if isinstance(value, torch.Tensor) else value, np.float64)
+    if isinstance(value, torch.Tensor):
+        value = value.detach().cpu().double().numpy()
+    try:
+        return np.asarray(value, np.float64)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{place}: {name!r} must be a tensor or an array of numbers ({error}).") from error
 
 
 def _boxes(fields: _Fields, place: str, box_format: _Format) -> Floats:
@@ -172,10 +177,13 @@ def _single(value: Any, place: str) -> Any:
     """Data loaders turn numbers into tensors."""
     if isinstance(value, str) or value is None:
         return value
-    values = np.ravel(value.tolist() if isinstance(value, torch.Tensor) else value)
+    if isinstance(value, torch.Tensor):
+        value = value.detach().cpu().numpy() if value.dtype == torch.float32 else value.tolist()
+    values = np.ravel(value)
     if len(values) != 1:
         raise InputError(f"{place} must be one word or number for the whole image.")
-    return values.tolist()[0]
+    # Widened as a number, a single-precision 0.1 would name the slice 0.10000000149011612.
+    return float(str(values[0])) if values.dtype == np.float32 else values.tolist()[0]
 
 
 def _without_repeats(images: list[_Image]) -> list[_Image]:

@@ -98,6 +98,14 @@ def test_forward_scores_the_batch_and_reset_forgets(sliced):
     assert math.isnan(metric.compute()["ap50"])
 
 
+def test_a_single_precision_attribute_keeps_its_short_name(sliced):
+    import torch
+
+    one = {"boxes": [[0, 0, 8, 8]], "labels": [0], "scores": [1]}
+    target = [one | {"attributes": {"gsd": value}} for value in (0.1, torch.tensor(0.1))]
+    assert plain(sliced()([one, one], target)) == {"ap50": 1, "ap50/gsd/0.1": 1}
+
+
 def test_half_precision_with_gradients_is_read(sliced):
     import torch
 
@@ -114,6 +122,7 @@ def test_half_precision_with_gradients_is_read(sliced):
         ({"boxes": [[5, 5, 2, 2]]}, {}, "read as xyxy.*negative width"),
         ({"boxes": [1, 2, 3]}, {}, "shape"),
         ({"labels": [0.5]}, {}, "whole numbers"),
+        ({}, {"labels": ["car"]}, r"target\[0\]: 'labels' must be a tensor or an array of numbers"),
         ({}, {"attributes": ["snow"]}, "must be a dict"),
         ({}, {"attributes": {"colour": ["red", "blue"]}}, "one word or number"),
     ],

@@ -109,7 +109,7 @@ def make_plan(
         in_pool={need.name: int(members(pool, need).sum()) for need in needs},
         supplements=[Drawn(one.arm, one.seed, len(one.data.images), one.boxes, one.on_target) for one in supplements],
         cautions=list(_cautions(chosen, supplements)),
-        notes=list(sources.notes),
+        notes=[*entry.notes, *sources.notes],
     )
     return plan, supplements
 

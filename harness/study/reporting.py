@@ -36,6 +36,8 @@ class StoredStudy:
     limits: Limits = field(default_factory=Limits)
     _labels: Dataset | None = None
     _image_digests: dict[str, tuple[Budget, str]] = field(default_factory=dict)
+    _doubts: dict[Budget, list[str]] = field(default_factory=dict)
+    """About files of predictions. Those of a run were shown when it was made."""
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -56,7 +58,10 @@ class StoredStudy:
             self._refuse_shared_predictions()
             result = measure_study(arms.name, [run.budget for run in arms.runs], predictions, arms.targets, scoring)
         except InputError as error:
-            raise InputError(f"{self.file}: {error}") from error
+            is_option = any(f"--{key.replace('_', '-')} " in str(error) for key in ScoredOn.__struct_fields__)
+            options = ' Here such options are keys under [test], as in box_format = "xyxy".' * is_option
+            raise InputError(f"{self.file}: {error}{options}") from error
+        result.notes[:0] = [f"{budget}: {note}" for budget, notes in self._doubts.items() for note in notes]
         if arms.chosen_on in tested_on:
             result.notes.append("The targets were chosen on these same images, which flatters targeting.")
         result.notes += arms.notes
@@ -69,7 +74,9 @@ class StoredStudy:
                 named = DataOptions(**{key: options[key] for key in options.keys() - {"class_map", "box_format"}})
                 self._labels = named.adjusted(named.labels(named.source()))
             return self._labels, read_packed(path, self._labels, self.limits).detections
-        entry = open_entry(path, **options)
+        entry = open_entry(path, **options | ({"box_format": None} if path.is_dir() else {}))
+        if not entry.run:
+            self._doubts[run.budget] = [note.removeprefix(f"{path}: ") for note in entry.notes]
         if entry.run and (seen := RunFolder(entry.run).record().data).images == len(entry.data.images):
             self._refuse_other_pixels(run.budget, entry.data, str(seen.images_sha256))
         return entry.data, entry.detections

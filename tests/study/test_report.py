@@ -111,6 +111,22 @@ def test_a_plan_is_reported_from_files_of_results_made_elsewhere(finished, sets)
     ]
 
 
+def test_doubts_about_a_file_reach_the_report_and_its_options_leave_runs_alone(finished, sets):
+    labels = json.loads((sets / "test" / "labels.json").read_text())["annotations"]
+    cases.save("half.json", [label | {"score": 1} for label in labels if label["image_id"] < 20])
+    budget = {"seed": 0, "images": 8, "steps": 5}
+    runs = [
+        {"arm": "targeted", "predictions": str(finished[0] / "targeted/seed-0/test"), **budget},
+        {"arm": "random", "predictions": "half.json", **budget},
+    ]
+    arms = {"format_version": 1, "name": "n", "targets": ["scene=urban"], "run": runs}
+    Path("arms.toml").write_text(tomli_w.dumps(arms | {"test": {"data": str(sets / "test"), "box_format": "xywh"}}))
+    assert report_study(".", resamples=0).notes[0].startswith("random (seed 0): 40 of 60 labelled images have no")
+    Path("arms.toml").write_text(tomli_w.dumps(arms))
+    with pytest.raises(InputError, match=r"Pass --data .* keys under \[test\]"):
+        report_study(".", resamples=0)
+
+
 def test_a_packed_copy_stands_alone_and_gives_the_same_result(finished):
     report_study(finished[0], pack="packed")
     assert report_study("packed").contrasts == finished[1].contrasts
