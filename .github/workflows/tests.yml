@@ -29,6 +29,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      # The browser tests use the `chromium` that the runner's image puts on the PATH.
       - run: make "$TARGET"
         env:
+          PIP_NO_CACHE_DIR: "1"  # torch's wheels would otherwise lie on the small disk twice
           TARGET: ${{ matrix.target }}

@@ -31,11 +31,14 @@ def verify(folder: Path, run_folder: Path, maintainer: str) -> tuple[str, Path |
     found = headline(run.entry(data, {}, stated.track, stated.threshold), Scoring())
     # Two seeds share no images, so their errors add.
     allowed = max(MOST_RERUN_GAP, 0 if is_rerun else math.hypot(_margin(submitted, 0), _margin(found, 1)))
+    direction = "either way" if is_rerun else "less"
     note = (
         f"{found.metric} on {split}: {percent(submitted.value)} as submitted, and {percent(found.value)} "
-        f"on {run.record.data.benchmark}. Up to {100 * allowed:.1f} points less would pass."
+        f"on {run.record.data.benchmark}. Up to {100 * allowed:.1f} points {direction} would pass."
     )
-    if (submitted.value or 0) - (found.value or 0) > allowed:
+    shortfall = (submitted.value or 0) - (found.value or 0)
+    # On the same images, a better score comes from another model.
+    if (abs(shortfall) if is_rerun else shortfall) > allowed:
         return note, None
     fields = {
         "format_version": FORMAT_VERSION,

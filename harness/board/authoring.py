@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from harness.board.card import FORMAT_VERSION, QUESTIONS, Card, card_problems, is_built_in
+from harness.board.card import FORMAT_VERSION, QUESTIONS, Card, card_problems, denies_renders, is_built_in
 from harness.board.git import git_setting
-from harness.board.provenance import hash_of_weights
+from harness.board.provenance import hash_of_weights, without_folders
 from harness.data.files import read_text
 from harness.errors import InputError
 from harness.models.spec import REFERENCE
@@ -24,12 +24,21 @@ _DECLARATIONS = ("trained_on_renders", "trained_on_guns")
 _MOST_PART_LETTERS = 48
 
 
-def write_card(given: dict[str, Any], file: Path | None, name: str, model: ModelRecord | None, ask: Ask | None) -> Card:
+def write_card(
+    given: dict[str, Any], file: Path | None, name: str, model: ModelRecord | None, ask: Ask | None
+) -> tuple[Card, list[str]]:
+    """The card, and a note on each thing that it has otherwise than it was given."""
     try:
         filed = msgspec.toml.decode(read_text(file)) if file else {}
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{file}: {error}. docs/submitting.md describes the card.") from error
-    document = _known(name, model) | filed | given
+    document, notes = _known(name, model) | filed | given, []
+    if isinstance(spec := document.get("model"), str) and (shared := without_folders(spec)) != spec:
+        document["model"] = shared
+        notes.append(f"The card names the model {shared}, without this machine's folders.")
+    if denies_renders(document):
+        document["trained_on_renders"] = True
+        notes.append(f"`{REFERENCE}` was trained on our renders, so the card says that it was.")
     for field in QUESTIONS:
         while ask and field not in document:
             if (answer := _answer(field, ask)) is not None:
@@ -40,7 +49,7 @@ def write_card(given: dict[str, Any], file: Path | None, name: str, model: Model
         problems += [f"  {_option(field):<29} {QUESTIONS[field]}" for field in missing]
     if problems:
         raise Problems(problems)
-    return msgspec.convert(document, Card)
+    return msgspec.convert(document, Card), notes
 
 
 def folder_name(card: Card, owner: str | None, model: str | None) -> str:

@@ -16,6 +16,7 @@ from harness.models.spec import BASELINE, REFERENCE
 
 CARD_FILE = "submission.toml"
 FORMAT_VERSION = 1
+_SECRET_PARAMETER = re.compile(r"(?i)(token|secret|signature|sig|password|api_?key|\bkey)=")
 
 Name = Annotated[str, Meta(min_length=1, max_length=80)]
 Text = Annotated[str, Meta(min_length=1, max_length=1000)]
@@ -69,6 +70,13 @@ def card_problems(document: dict[str, Any]) -> Iterator[str]:
         for text in value if isinstance(value, list | tuple) else [value]:
             if isinstance(text, str) and field in Card.__struct_fields__ and (problem := _text_problem(field, text)):
                 yield f"`{field}` {problem}"
+    if denies_renders(document):
+        yield f"`trained_on_renders` must be true, as `{REFERENCE}` was trained on them."
+
+
+def denies_renders(document: dict[str, Any]) -> bool:
+    """Whether a card would put the bundled model among those that never saw our renders."""
+    return document.get("model") == REFERENCE and document.get("trained_on_renders") is False
 
 
 def _text_problem(field: str, text: str) -> str | None:
@@ -97,5 +105,5 @@ def _is_public_address(text: str) -> bool:
         parts = urlsplit(text)
     except ValueError:
         return False
-    has_secret = "@" in parts.netloc or re.search(r"(?i)(token|secret|signature|sig|password|api_?key)=", parts.query)
+    has_secret = "@" in parts.netloc or _SECRET_PARAMETER.search(parts.query)
     return text.startswith("https://") and bool(parts.hostname) and not has_secret and not re.search(r'[\s<>"\\]', text)

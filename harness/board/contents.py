@@ -28,11 +28,17 @@ MOST_FILES = 64
 MOST_TEXT_BYTES = 64 << 10
 MOST_BYTES = 16 << 20
 MOST_SLUG_LETTERS = 100
+_YEARS = range(2000, 3000)
 _PART = r"[a-z0-9]+(?:[.-][a-z0-9]+)*"
-SLUG = re.compile(rf"({_PART})__({_PART})\Z")
+_SLUG = re.compile(rf"{_PART}__{_PART}\Z")
 _ARM_FILE = re.compile(rf"[A-Za-z0-9][\w.+-]{{0,80}}{re.escape(PACKED_SUFFIX)}\Z", re.ASCII)
 
 T = TypeVar("T", bound=msgspec.Struct)
+
+
+def owner_of(folder: str) -> str:
+    """AUTHOR, from a folder's name or a path in git."""
+    return folder.rpartition("/")[2].partition("__")[0]
 
 
 @dataclass
@@ -52,11 +58,13 @@ class Contents:
         if any(path.is_symlink() for path in (place, *place.parents[:2])) or not folder.is_dir():
             contents._note("", "is not a folder, or lies behind a link. Pass a folder that `harness submit` wrote.")
             return contents
-        if len(place.name) > MOST_SLUG_LETTERS or not SLUG.match(place.name):
+        if len(place.name) > MOST_SLUG_LETTERS or not _SLUG.match(place.name):
             contents._note("", "must be named AUTHOR__MODEL, in lower-case letters, digits, dots and hyphens.")
         names = contents._list()
         contents.card = contents._document(CARD_FILE, Card, tomllib.loads, card_problems)
         run = contents._document(RUN_FILE, Provenance, msgspec.json.decode)
+        if run and run.submitted.year not in _YEARS:
+            contents._note(RUN_FILE, "`submitted` is not a likely date. Write it with `harness submit`.")
         if run and contents._is_on_a_board(run):
             contents.run = run
         contents._check_files(names, run)
@@ -103,6 +111,9 @@ class Contents:
             document = decode((self.folder / name).read_text("utf-8-sig"))
             if not isinstance(document, dict):
                 raise ValueError("it is not a table of fields")
+        except UnicodeDecodeError:
+            self._note(name, "is not UTF-8 text. Save it as UTF-8.")
+            return None
         except (ValueError, RecursionError) as error:
             self._note(name, f"cannot be read: {str(error)[:200]}.")
             return None

@@ -10,6 +10,7 @@ from typing import Literal
 
 import msgspec
 
+from harness.board.contents import owner_of
 from harness.board.likeness_boxes import BoxPrint, Matched
 from harness.board.likeness_payloads import Answered, AnswerPrint
 from harness.board.submission import Submission
@@ -26,6 +27,10 @@ class Signature(msgspec.Struct, frozen=True):
     board: str
     """Only entries of one benchmark and track are compared."""
     submitted: datetime
+    owner: str
+    weights: str | None
+    """Their hash, as the card states it."""
+    images: int
     like_labels: str | None
     boxes: dict[str, BoxPrint]
     answers: dict[str, AnswerPrint]
@@ -33,7 +38,8 @@ class Signature(msgspec.Struct, frozen=True):
 
 
 class Flag(msgspec.Struct, frozen=True):
-    kind: Literal["labels", "entry"]
+    kind: Literal["labels", "entry", "repeat"]
+    """A repeat is like another entry and says why: it names the same weights."""
     reason: str
     """A sentence."""
     original: str | None = None
@@ -42,6 +48,7 @@ class Flag(msgspec.Struct, frozen=True):
 
 def signature(submission: Submission) -> Signature:
     run, boxes, answers, reasons = submission.run, {}, {}, []
+    is_superb = False
     for split in () if submission.is_study else submission.splits:
         entry = submission.entry(split)
         evidence: list[Matched | Answered] = []
@@ -51,9 +58,21 @@ def signature(submission: Submission) -> Signature:
         if entry.claims is None:  # pipelines may share a detector, and are told apart by their answers
             evidence.append(matched := Matched.of(_own_boxes(entry)))
             boxes[split] = BoxPrint.of(matched)
-        reasons += [f"Like the labels: on {split}, {reason}." for one in evidence if (reason := one.like_labels())]
-    board = f"{run.benchmark} {run.track}"
-    return Signature(submission.key, board, run.submitted, next(iter(reasons), None), boxes, answers)
+        found = (one.like_labels(may_be_flawless=is_superb) for one in evidence)
+        reasons += [f"Like the labels: on {split}, {reason}." for reason in found if reason]
+        if split == run.split:  # a model that seldom errs on the whole may have no error on a small part of it
+            is_superb = any(one.is_superb for one in evidence)
+    return Signature(
+        key=submission.key,
+        board=f"{run.benchmark} {run.track}",
+        submitted=run.submitted,
+        owner=owner_of(submission.slug),
+        weights=submission.card.weights_sha256,
+        images=submission.benchmark.manifest.splits[run.split].images,
+        like_labels=next(iter(reasons), None),
+        boxes=boxes,
+        answers=answers,
+    )
 
 
 def find_flags(signatures: Iterable[Signature]) -> dict[str, list[Flag]]:
@@ -67,11 +86,29 @@ def flags_of(own: Signature, others: Iterable[Signature], is_newest: bool = Fals
     flags = [Flag("labels", own.like_labels)] if own.like_labels else []
     for other in sorted(others, key=lambda one: (one.submitted, one.key)):
         is_rival = other.key != own.key and other.board == own.board
-        if is_rival and (is_newest or other.submitted <= own.submitted) and (reason := _likeness(own, other)):
-            flags.append(Flag("entry", f"Like {other.key}: {reason}.", other.key))
+        if is_rival and (is_newest or other.submitted <= own.submitted) and (flag := _flag(own, other)):
+            flags.append(flag)
             if len(flags) >= _MOST_FLAGS:
                 break
     return flags
+
+
+def is_repeat(flags: Iterable[Flag]) -> bool:
+    """Whether the entry only ran a model again that is on the board already."""
+    kinds = {flag.kind for flag in flags}
+    return "repeat" in kinds and "labels" not in kinds
+
+
+def _flag(own: Signature, earlier: Signature) -> Flag | None:
+    same_weights = own.weights is not None and own.weights == earlier.weights
+    # A model that has entered a small split may go on to the whole, which cannot have been copied from the part.
+    if own.images > earlier.images and (same_weights or own.owner == earlier.owner):
+        return None
+    if (reason := _likeness(own, earlier)) is None:
+        return None
+    if same_weights:
+        return Flag("repeat", f"A repeat of {earlier.key}: it names the same weights, and {reason}.", earlier.key)
+    return Flag("entry", f"Like {earlier.key}: {reason}.", earlier.key)
 
 
 def _likeness(one: Signature, other: Signature) -> str | None:

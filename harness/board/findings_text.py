@@ -3,17 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from harness.board.copies import is_repeat
 from harness.board.validation import Finding, Headline, Validation
 from harness.errors import counted, printable
 from harness.report.text import percent
 
-_UNRANKED = "It stays unranked until a maintainer reproduces it."
+_FLAG_TEXTS = (
+    "Flagged as a near-copy. {} It stays unranked until a maintainer reproduces it.",
+    "{} It gets a row, but a model is ranked only once.",
+)
 _MOST_SUMMARY_PROBLEMS = 200
 
 
 def validation_lines(validation: Validation) -> Iterator[str]:
     if validation.problems:
-        yield f"The pull request has {counted(len(validation.problems), 'problem')}."
+        yield f"As a whole: {counted(len(validation.problems), 'problem')}"
         yield from _items(validation.problems)
     elif not validation.submissions:
         yield "There is no submission to check."
@@ -49,15 +53,13 @@ def markdown_summary(validation: Validation) -> str:
 def _standing(finding: Finding) -> str:
     if finding.problems:
         return counted(len(finding.problems), "problem")
-    return (
-        "valid, and reproduced by a maintainer"
-        if finding.reproduced
-        else "valid" + ", but flagged" * bool(finding.flags)
-    )
+    if finding.reproduced:
+        return "valid, and reproduced by a maintainer"
+    return "valid, but a repeat" if is_repeat(finding.flags) else "valid" + ", but flagged" * bool(finding.flags)
 
 
 def _remarks(finding: Finding) -> list[str]:
-    flags = [f"Flagged as a near-copy. {flag.reason} {_UNRANKED}" for flag in finding.flags if not finding.reproduced]
+    flags = [_FLAG_TEXTS[flag.kind == "repeat"].format(flag.reason) for flag in finding.flags if not finding.reproduced]
     return [*flags, *finding.notes]
 
 

@@ -30,6 +30,7 @@ _IMAGE_STRIDE = 100.0
 """Sets images further apart than `_NEAR_PX` along a third axis."""
 
 _EXACT_SHARE, _FLAWLESS_AP, _STRONG_AP, _BLIND_ADVANTAGE = 0.5, 0.9995, 0.95, 0.6
+_SUPERB_AP = 0.99
 _SAME_SHARE, _SHARED_ALARMS, _SHARED_MISSES = 0.8, 0.9, 0.02
 _CHANCE = 0.45
 """One and a half standard deviations of a single alarm's being shared, so that a few prove less than many."""
@@ -64,12 +65,16 @@ class Matched:
         alarms = np.column_stack([boxes.image, middle])[~hit]
         return cls(offsets[counts], found_at[counts], is_hard[counts], alarms, ap50, len(entry.data.images))
 
-    def like_labels(self) -> str | None:
+    @property
+    def is_superb(self) -> bool:
+        return self.ap50 >= _SUPERB_AP
+
+    def like_labels(self, may_be_flawless: bool) -> str | None:
         error = np.nan_to_num(np.abs(self.offsets).max(axis=1), nan=np.inf)
         found = np.isfinite(error)
         if found.sum() >= _LEAST_BOXES and (exact := np.mean(error[found] <= _SAME_PX)) >= _EXACT_SHARE:
             return f"{exact:.0%} of the labels that it finds are hit to a tenth of a pixel"
-        if self.ap50 >= _FLAWLESS_AP:
+        if self.ap50 >= _FLAWLESS_AP and not may_be_flawless:
             return "it finds the labels with next to no miss or false alarm"
         leads = [advantage(merit, self.is_hard) or 1.0 for merit in (self.found_at, -error)]
         if self.ap50 >= _STRONG_AP and max(leads) < _BLIND_ADVANTAGE:

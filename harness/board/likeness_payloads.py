@@ -17,7 +17,7 @@ from harness.scoring.payload.scorer import Judged
 _SIZE_EDGES = (16, 32, 64, 128)
 _SAME_PX = 0.11
 _LEAST_DRONES = 30
-_EXACT_SHARE, _FLAWLESS, _STRONG = 0.8, 0.995, 0.9
+_EXACT_SHARE, _FLAWLESS, _SUPERB, _STRONG = 0.8, 0.995, 0.97, 0.9
 _SHARED_ANSWERS = 0.1
 
 
@@ -51,12 +51,21 @@ class Answered:
         counts = ~drones.ignored
         return cls(answer[counts], truth[counts], size[counts], np.array(boxes), np.array(points))
 
-    def like_labels(self) -> str | None:
+    @property
+    def right(self) -> Flags:
+        """About whether the drone is loaded."""
+        return (self.answer < NO_ANSWER) & ((self.answer < NONE) == (self.truth < NONE))
+
+    @property
+    def is_superb(self) -> bool:
+        return bool(self.right.mean() >= _SUPERB)
+
+    def like_labels(self, may_be_flawless: bool) -> str | None:
         for what, errors in (("drones' boxes", self.box_errors), ("points", self.point_errors)):
             if len(errors) >= _LEAST_DRONES and (exact := np.mean(errors <= _SAME_PX)) >= _EXACT_SHARE:
                 return f"{exact:.0%} of its {what} are those of the labels to a tenth of a pixel"
-        right: Flags = (self.answer < NO_ANSWER) & ((self.answer < NONE) == (self.truth < NONE))
-        if len(right) >= _LEAST_DRONES and right.mean() >= _FLAWLESS:
+        right = self.right
+        if len(right) >= _LEAST_DRONES and right.mean() >= _FLAWLESS and not may_be_flawless:
             return "it tells loaded from unloaded with next to no mistake, even on the smallest drones"
         # Only where mistakes are many enough to show whether they follow difficulty.
         if right.mean() >= _STRONG and np.sum(~right) >= _LEAST_DRONES:

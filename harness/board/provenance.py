@@ -97,7 +97,7 @@ def shareable_model(record: RunRecord) -> ModelRecord:
     """The model without this machine's folders, and without anything that may be a key."""
     model = record.model
     args = {
-        name: _shareable_spec(value) if name.endswith(".model") else _without_folders(value)
+        name: _shareable_spec(value) if name.endswith(".model") else without_folders(value)
         for name, value in without_secrets(model.args).items()
         if value != _UNRECORDED
     }
@@ -110,10 +110,10 @@ def _shareable_spec(spec: str) -> str:
         return f"{prefix}:{_file_name(target)}"
     if not colon or not prefix.isalpha() or len(prefix) == 1:  # a bare file, perhaps on a Windows drive
         return _file_name(spec)
-    return f"{prefix}:{_without_folders(without_secrets({'model': target})['model'])}"
+    return f"{prefix}:{without_folders(without_secrets({'model': target})['model'])}"
 
 
-def _without_folders(text: str) -> str:
+def without_folders(text: str) -> str:
     return _LOCAL_FOLDERS.sub("", text.rstrip("/\\")) if _LOCAL_FOLDERS.search(text) else text
 
 

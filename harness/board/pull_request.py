@@ -3,14 +3,19 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+import msgspec
+
 from harness.board.card import CARD_FILE
-from harness.board.contents import MOST_BYTES, MOST_FILES, MOST_TEXT_BYTES, SLUG
+from harness.board.contents import MOST_BYTES, MOST_FILES, MOST_TEXT_BYTES, owner_of
 from harness.board.git import git
+from harness.board.provenance import RUN_FILE, Provenance
 from harness.board.submission import SUBMISSIONS
 from harness.board.validation import Finding, Validation, Validator
-from harness.errors import counted, listing
+from harness.errors import InputError, counted, listing
 from harness.scoring.detection import Scoring
 
 _RECORDS = PurePosixPath("leaderboard/verified")
@@ -41,12 +46,12 @@ def validate_pull_request(
     validator = Validator(Path(_text("rev-parse", "--show-toplevel")) / SUBMISSIONS, scoring)
     findings = []
     for folder in folders if is_maintainer else folders[:1]:
-        is_newest = not is_maintainer and any(
-            path.startswith(f"{folder}/") and path != f"{folder}/{CARD_FILE}" for path in paths
-        )
+        is_newest = not is_maintainer and _brings_predictions(folder, paths, base, head)
         findings.append(finding := _check(folder, head, validator, is_newest))
-        if actor and not is_maintainer and _owner(folder) != actor.lower():
-            finding.notes.append(f"It is filed under {_owner(folder)}, so {actor} will not be able to change it later.")
+        if actor and not is_maintainer and owner_of(folder) != actor.lower():
+            finding.notes.append(
+                f"It is filed under {owner_of(folder)}, so {actor} will not be able to change it later."
+            )
     return Validation.of(problems, findings)
 
 
@@ -61,15 +66,27 @@ def _scope_problems(folders: list[str], outside: list[str]) -> Iterator[str]:
 
 
 def _owner_problems(folder: str, base: str, actor: str) -> Iterator[str]:
-    owner = _owner(folder)
+    owner = owner_of(folder)
     entries = _names("ls-tree", "-r", "--full-tree", "--name-only", "-z", base, "--", str(SUBMISSIONS))
-    if owner != actor.lower() and any(_owner(found[0]) == owner for path in entries if (found := _FOLDER.match(path))):
+    owners = {owner_of(found[0]) for path in entries if (found := _FOLDER.match(path))}
+    if owner != actor.lower() and owner in owners:
         yield f"{folder}: belongs to {owner}, not to {actor}. Submit under your own name, with --github."
 
 
-def _owner(folder: str) -> str:
-    name = folder.rpartition("/")[2]
-    return found[1] if (found := SLUG.match(name)) else name
+def _brings_predictions(folder: str, paths: list[str], base: str, head: str) -> bool:
+    """Or gives old ones another date. Either way, the date that it states proves nothing."""
+    changed = {path.removeprefix(f"{folder}/") for path in paths if path.startswith(f"{folder}/")}
+    if changed - {CARD_FILE, RUN_FILE}:
+        return True
+    return RUN_FILE in changed and _date(folder, base) != _date(folder, head)
+
+
+def _date(folder: str, commit: str) -> datetime | None:
+    file = f"{commit}:{folder}/{RUN_FILE}"
+    with suppress(InputError, ValueError, RecursionError):  # validation says what is wrong with it
+        if int(_text("cat-file", "-s", file)) <= MOST_TEXT_BYTES:
+            return msgspec.json.decode(git("cat-file", "blob", file), type=Provenance).submitted
+    return None
 
 
 def _check(folder: str, head: str, validator: Validator, is_newest: bool) -> Finding:

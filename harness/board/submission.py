@@ -1,6 +1,7 @@
 """A submission's folder, opened for scoring. Nothing in it is trusted."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from harness.board.card import Card
+from harness.board.card import CARD_FILE, Card
 from harness.board.contents import MOST_BOXES_AN_IMAGE, PREDICTIONS_FILE, Contents
 from harness.board.provenance import Provenance
 from harness.board.splits import board_benchmarks, covered_splits, rows_within, split_labels
@@ -24,8 +25,23 @@ _MOST_UNPACKED_BYTES = 48 << 20
 
 def find_submissions(root: Path) -> list[Path]:
     """Every `<benchmark>/<version>/<author>__<model>` under the root, valid or not. Hidden names are passed over."""
-    found = sorted(path for path in root.glob("*/*/*") if path.is_dir() or path.is_symlink())
-    return [path for path in found if not any(part.startswith(".") for part in path.parts[-3:])]
+    placed = (path for path in root.glob("*/*/*") if path.is_dir() or path.is_symlink())
+    return _shown(root, placed)
+
+
+def find_cards(folder: Path) -> list[Path]:
+    """The folders that have a card, at any depth below this one."""
+    return _shown(folder, (card.parent for card in folder.glob(f"*/**/{CARD_FILE}")))
+
+
+def misplaced(root: Path) -> list[str]:
+    """One at the wrong depth would silently be missing from its board."""
+    strays = sorted(set(find_cards(root)) - set(find_submissions(root)))
+    return [f"{folder}: is not at BENCHMARK/VERSION/AUTHOR__MODEL under {root}. Move it." for folder in strays]
+
+
+def _shown(root: Path, paths: Iterable[Path]) -> list[Path]:
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(root).parts))
 
 
 def default_root() -> Path:

@@ -61,12 +61,12 @@ def submit(
     Scoring(threshold=reading.get("threshold"))  # refuses one that is not finite
     root = default_root() if submissions is None else Path(submissions)
     opened = _open(Path(source), not keep_all, all_images_seen, reading)
-    written = write_card(card_fields, None if card is None else Path(card), opened.name, opened.model, ask)
+    written, changes = write_card(card_fields, None if card is None else Path(card), opened.name, opened.model, ask)
     manifest = board_benchmarks()[str(opened.data.benchmark)].manifest
     place = Path(manifest.name, manifest.version, folder_name(written, github, slug))
     target = root / place
     if target.is_symlink() or (target.exists() and not overwrite):
-        raise InputError(f"{target}: exists. Pass --overwrite to replace it, or choose another --name.")
+        raise InputError(f"{target}: exists. Pass --overwrite to replace it and its card, or choose another --name.")
 
     with tempfile.TemporaryDirectory(prefix=".submit-", dir=_nearest_folder(root)) as scratch:
         draft = Path(scratch) / place
@@ -93,7 +93,7 @@ def submit(
         if finding.problems:
             raise Problems([*finding.problems, "Nothing was written."])
         _move(draft, target, Path(scratch) / "replaced")
-    finding.notes[:0] = opened.notes
+    finding.notes[:0] = [*opened.notes, *changes]
     return target, finding
 
 

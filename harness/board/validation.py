@@ -8,10 +8,12 @@ from pathlib import Path
 import msgspec
 
 from harness.api.entries import score_entry
+from harness.board.card import CARD_FILE
 from harness.board.contents import PREDICTIONS_FILE, Contents
 from harness.board.copies import Flag, Signature, flags_of, signature
+from harness.board.provenance import RUN_FILE
 from harness.board.splits import board_benchmarks, split_labels
-from harness.board.submission import Submission, default_root, find_submissions, limits_for
+from harness.board.submission import Submission, default_root, find_cards, find_submissions, limits_for, misplaced
 from harness.board.verification import find_verification, records_folder
 from harness.errors import InputError
 from harness.runs.packed import Problems, read_packed
@@ -44,7 +46,7 @@ class Finding(msgspec.Struct, kw_only=True):
 class Validation(msgspec.Struct):
     valid: bool
     problems: list[str]
-    """Those of a pull request as a whole."""
+    """Those of a pull request, or of the folder of submissions, as a whole."""
     submissions: list[Finding]
 
     @classmethod
@@ -87,7 +89,10 @@ class Validator:
         finding.flags = flags_of(own, others, is_newest)
         for other in others:
             if other.submitted > own.submitted and any(flag.original == other.key for flag in finding.flags):
-                yield f"{submission.folder}: is like {other.key}, and claims to be older. Submit it again."
+                yield (
+                    f"{submission.folder}: is like {other.key}, and claims to be older. "
+                    "Delete the folder, and run `harness submit` again."
+                )
 
     def _others(self, submission: Submission) -> list[Signature]:
         board = Path(submission.key).parts[:2]
@@ -103,18 +108,28 @@ class Validator:
 
 
 def validate_folders(folders: list[Path], root: Path | None, scoring: Scoring) -> Validation:
-    """Without folders, all under the root. Without a root, each is compared with the entries around it."""
+    """Without folders, all under the root. Without a root, each is compared with the entries around it.
+
+    A folder that holds submissions stands for them.
+    """
     for path in [*folders, *([root] if root else [])]:
         if not (path.exists() or path.is_symlink()):
             raise InputError(f"{path}: no such folder. Check the path.")
     if not folders and not (root := root or default_root()).is_dir():
         raise InputError(f"There is no {root} folder here. Run this in a clone, or name a submission's folder.")
+    named = [one for path in folders for one in _meant_by(path)]
     validators: dict[Path, Validator] = {}
     findings = []
-    for folder in folders or find_submissions(root or default_root()):
+    for folder in named or find_submissions(root or default_root()):
         around = root or (folder / "../../..").resolve()
         findings.append(validators.setdefault(around, Validator(around, scoring)).check(folder))
-    return Validation.of([], findings)
+    return Validation.of([] if named else misplaced(root or default_root()), findings)
+
+
+def _meant_by(path: Path) -> list[Path]:
+    if any((path / name).exists() for name in (CARD_FILE, RUN_FILE)):
+        return [path]
+    return find_cards(path) or [path]
 
 
 def headline(entry: Entry, scoring: Scoring) -> Headline:

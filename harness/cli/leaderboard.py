@@ -30,8 +30,8 @@ def build(out: Path, submissions: Path | None = None, workers: int | None = None
     standings = build_site(submissions or default_root(), out, workers)
     for board in standings.boards:
         unranked = sum(one.division is None for one in board.entrants)
-        flagged = f", {unranked} of them flagged and not ranked" if unranked else ""
-        print(f"{board.title}: {counted(len(board.entrants), 'model')}{flagged}")
+        remark = f", {unranked} of them not ranked" if unranked else ""
+        print(f"{board.title}: {counted(len(board.entrants), 'model')}{remark}")
     print(f"Studies: {len(standings.studies)}")
     print(f"Site: {printable(str(out / 'index.html'))}")
 

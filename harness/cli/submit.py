@@ -95,8 +95,8 @@ def _git_lines(submission: "Submission") -> list[str]:
         folder = Path(SUBMISSIONS, submission.key)
     commands = [
         ["git", "switch", "-c", f"submit/{submission.key}"],
-        ["git", "add", str(folder)],
-        ["git", "commit", "-m", f"Submit {submission.slug} to {submission.benchmark.title}", "--", str(folder)],
+        ["git", "add", folder.as_posix()],
+        ["git", "commit", "-m", f"Submit {submission.slug} to {submission.benchmark.title}", "--", folder.as_posix()],
         ["gh", "pr", "create"],
     ]
     return [*steps, *map(shlex.join, commands)]

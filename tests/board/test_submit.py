@@ -16,6 +16,7 @@ import harness
 from harness.board import packing
 from harness.board.provenance import shareable_model
 from harness.board.splits import split_labels
+from harness.board.standings.scores import rescore
 from harness.board.submission import Submission, find_submissions
 from harness.board.submitting import submit
 from harness.data.claims import HEAT_SIDE, Claim, Heat
@@ -162,6 +163,12 @@ def test_folders_and_keys_are_dropped_from_the_model(run, spec, args, shared):
     assert (model.spec, model.args) == (shared or (spec, args))
 
 
+def test_a_spec_that_is_given_loses_only_this_machines_folders():
+    for given, kept in (("onnx:/home/me/best.onnx", "onnx:best.onnx"), ("droneground:configs/a.toml",) * 2):
+        folder, finding = entered("Given", simulated(0), model=given)
+        assert (Submission.open(folder).card.model, kept in finding.notes[0]) == (kept, kept != given)
+
+
 def test_the_command_is_quoted_for_a_shell():
     spec = "hf:x'; rm -rf $HOME #"
     folder, _ = entered("quoted", simulated(0), model=spec)
@@ -238,6 +245,7 @@ def test_the_baselines_run_and_enter_with_no_option_and_no_flag(cli):
         submission = Submission.open(folder)
         assert (finding.flags, submission.card.auditable, submission.entry("mini").track) == ([], True, "given-crop")
         assert submission.command.endswith("--split mini --track given-crop")
+    assert rescore(submission).splits["mini"].worst is None
     assert "Add --track given-crop" in cli("eval", "--model", "baseline:never-loaded", "--benchmark", "payload")[2]
     assert "never-loaded" in cli("eval", "--model", "baseline:nope", "--benchmark", "payload")[2]
 
@@ -274,6 +282,14 @@ def test_a_study_cannot_point_outside_its_folder(cli, study, old, new, words):
     (study / "arms.toml").write_text((study / "arms.toml").read_text().replace(old, new))
     status, out, _ = cli("validate")
     assert (status, words in out) == (1, True)
+
+
+def test_a_rerun_that_scores_far_better_is_of_another_model(cli):
+    run = harness.evaluate("baseline:always-loaded", benchmark="payload", track="given-crop", resamples=0).run
+    Path("none.json").write_text("[]")
+    folder, _ = submit("none.json", CARD, benchmark="payload", track="given-crop", all_images_seen=True)
+    status, out, _ = cli("verify", folder, run, "--maintainer", "Mo")
+    assert (status, "either way" in out) == (1, True)
 
 
 def test_only_a_run_that_bears_the_entry_out_is_recorded(cli, run):

@@ -86,6 +86,24 @@ def test_a_sound_entry_passes_from_anywhere(cli, problems, monkeypatch):
     assert problems(".") == ""
 
 
+def test_a_folder_of_submissions_stands_for_them(cli):
+    for folder in FOLDER.parents[:3]:
+        status, out, _ = cli("validate", folder, "--resamples", 0)
+        assert (status, out.splitlines()[0]) == (0, f"{FOLDER}: valid")
+
+
+def test_an_entry_that_the_build_would_find_misplaced_is_refused(cli):
+    FOLDER.rename("submissions/aerial/ada__first")
+    status, out, _ = cli("validate")
+    assert (status, "is not at BENCHMARK/VERSION" in out) == (1, True)
+
+
+def test_a_card_may_be_saved_by_a_windows_editor(problems):
+    card = FOLDER / "submission.toml"
+    card.write_text(f'{card.read_text()}description = "Café"\n', "utf-8-sig", newline="\r\n")
+    assert (problems(), Submission.open(FOLDER).card.description) == ("", "Café")
+
+
 def test_every_problem_is_listed_at_once(problems):
     edit_card('licence = "MIT"', 'licence = "Mine"\nlinks = ["javascript:alert(1)"]\nscore = 99\nparameters = -1')
     edit_card("trained_on_guns = false", "")
@@ -106,7 +124,10 @@ def test_every_problem_is_listed_at_once(problems):
         (lambda: edit_card("format_version = 1", "format_version = 2"), "`format_version`"),
         (lambda: edit_card('"First"', "[" * 5000), "cannot be read"),
         (lambda: edit_card('"First"', f'"{"x" * 70_000}"'), "The limits are"),
-        (lambda: (FOLDER / "submission.toml").write_bytes(b"\xff"), "cannot be read"),
+        (lambda: (FOLDER / "submission.toml").write_bytes(b"\xff"), "Save it as UTF-8"),
+        (lambda: edit_card('"First"', '"First"\nlinks = ["https://example.org/w?key=1"]'), "without a user name"),
+        (lambda: edit_card('"First"', '"First"\nmodel = "reference"'), "`trained_on_renders` must be true"),
+        (lambda: edit_json(FOLDER / "run.json", submitted="0001-01-01T00:00:00+14:00"), "not a likely date"),
         (lambda: (FOLDER / "run.json").write_text("[]"), "not a table"),
         (lambda: edit_json(FOLDER / "run.json", benchmark="../../.."), "has no leaderboard"),
         (lambda: edit_json(FOLDER / "run.json", split="val"), "Submit a run on test, mini"),

@@ -84,14 +84,14 @@ def test_following_contributing_puts_a_new_row_on_the_site(tmp_path):
     (tmp_path / "spots.py").write_text(BRIGHT_SPOTS)
     printed = shell(evaluate.replace("model.onnx", f"python:{tmp_path / 'spots.py'}:detect"))
     assert all(line in printed for line in branch.splitlines()[:2])
-    assert "ada__my-detector: valid" in shell(branch)
+    assert "your-login__my-detector: valid" in shell(branch)
 
     head, summary = git("rev-parse", "HEAD"), tmp_path / "summary.md"
-    event = {"BASE": git("rev-parse", "main"), "HEAD": head, "ACTOR": "Ada", "ASSOCIATION": "NONE"}
+    event = {"BASE": git("rev-parse", "main"), "HEAD": head, "ACTOR": "Your-Login", "ASSOCIATION": "NONE"}
     assert event.keys() == WORKFLOWS["validate"]["jobs"]["validate"]["env"].keys()
     shell(script_of("validate", "validate"), **event, GITHUB_STEP_SUMMARY=str(summary))
     assert all(words in summary.read_text() for words in ("## Valid", "My detector", "AP50"))
-    assert not Path("submissions/aerial/v1/ada__my-detector").exists()
+    assert not Path("submissions/aerial/v1/your-login__my-detector").exists()
 
     git("switch", "main")
     git("merge", head)
@@ -158,7 +158,18 @@ def test_a_copy_cannot_claim_to_be_the_original(pull_request):
     entered("Second", simulated(0))
     edit_json(OURS / "run.json", submitted="2001-01-01T00:00:00Z")
     status, out = pull_request()
-    assert (status, "claims to be older" in out) == (1, True)
+    assert (status, "claims to be older" in out, "Delete the folder" in out) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    ("entry", "change", "status"),
+    [(THEIRS, {"harness_version": "9"}, 0), (OURS, {"submitted": "2001-01-01T00:00:00Z"}, 1)],
+)
+def test_an_entry_keeps_its_seniority_only_with_its_date(pull_request, entry, change, status):
+    entered("Second", simulated(0))
+    commit()
+    edit_json(entry / "run.json", **change)
+    assert pull_request(entry.name.partition("__")[0])[0] == status
 
 
 def test_what_landed_on_main_since_is_not_held_against_a_branch(cli):

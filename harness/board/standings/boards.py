@@ -1,18 +1,17 @@
 """The boards: who is ranked with whom, and in which place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from harness.board.card import CARD_FILE
-from harness.board.copies import Flag, find_flags
+from harness.board.copies import Flag, find_flags, is_repeat
 from harness.board.splits import board_benchmarks, ranked_splits
 from harness.board.standings.cache import rescored
 from harness.board.standings.ranks import Rank, ranks
 from harness.board.standings.scores import OVERALL, Rescored, Score, SplitScores
-from harness.board.submission import Submission, find_submissions
+from harness.board.submission import Submission, find_submissions, misplaced
 from harness.board.verification import Verification, find_verification, records_folder
 from harness.data.benchmark import Benchmark
 from harness.data.claims import Track
@@ -69,6 +68,10 @@ class Entrant:
     def division(self) -> Division | None:
         """None while it is flagged and no maintainer has reproduced it."""
         return Division.of(self.submission) if self.verification or not self.flags else None
+
+    @property
+    def is_repeat(self) -> bool:
+        return is_repeat(self.flags)
 
 
 @dataclass(frozen=True)
@@ -144,10 +147,9 @@ class Standings:
         """Refuses the lot if one submission is bad, since a board without it would rank the others wrongly."""
         if not root.is_dir():
             raise InputError(f"{root}: no such folder. Run this in a clone of the project, or pass --submissions DIR.")
-        folders = find_submissions(root)
-        opened, problems = _opened(folders)
+        opened, problems = _opened(find_submissions(root))
         entrants, refused = _entrants(opened, root, workers, progress)
-        if problems := [*_misplaced(root, folders), *problems, *refused]:
+        if problems := [*misplaced(root), *problems, *refused]:
             remedy = f"No board was made, because of {counted(len(problems), 'submission')}. Mend or remove each."
             raise InputError("\n".join([*map(str, problems), remedy]))
         return cls(entrants)
@@ -197,6 +199,8 @@ def _place(board: Board, entrant: Entrant) -> str:
     table, row = board.place_of(entrant)
     overall, rank = row.scored.overall, row.ranks.get(OVERALL)
     score = f"{board.title}: {overall.metric} {percent(overall.value)} ({span(overall.interval) or 'no interval'})"
+    if not table.division and entrant.is_repeat:
+        return f"{score}, shown as a repeat and not ranked."
     if not (table.division and rank):
         return f"{score}, flagged and so not ranked until a maintainer reproduces it."
     doubt = f" (range {rank.span})" if rank.span else ""
@@ -221,11 +225,3 @@ def _entrants(
     flags, records = find_flags(scores.signature for _, scores in good), records_folder(root)
     entrants = [Entrant(one, scores, flags[one.key], find_verification(one, records)) for one, scores in good]
     return entrants, [outcome for outcome in outcomes if isinstance(outcome, InputError)]
-
-
-def _misplaced(root: Path, folders: Sequence[Path]) -> Iterator[InputError]:
-    """One at the wrong depth would silently be missing from its board."""
-    for card in sorted(root.rglob(CARD_FILE)):
-        is_hidden = any(part.startswith(".") for part in card.relative_to(root).parts)
-        if not is_hidden and card.parent not in folders:
-            yield InputError(f"{card.parent}: is not at BENCHMARK/VERSION/AUTHOR__MODEL under {root}.")

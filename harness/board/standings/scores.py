@@ -67,10 +67,15 @@ class SplitScores(msgspec.Struct, frozen=True):
 
     @property
     def worst(self) -> Score | None:
-        """The lowest slice by the ranking metric. One that is too small for a verdict counts only if all are."""
+        """The lowest slice by the ranking metric. One that is too small for a verdict counts only if all are.
+
+        None if all score the same, as with a constant answer.
+        """
         own = [one for one in self.scores.values() if one.attribute and one.metric == self.overall.metric]
-        scored = (one for one in own if one.value is not None)
-        return min(scored, key=lambda one: (one.verdict == "too-few", one.value), default=None)
+        scored = [one for one in own if one.value is not None]
+        if len({round(one.value or 0, 9) for one in scored}) < 2:
+            return None
+        return min(scored, key=lambda one: (one.verdict == "too-few", one.value))
 
 
 class Rescored(msgspec.Struct, frozen=True):
