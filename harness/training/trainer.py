@@ -12,6 +12,7 @@ import torch
 from harness.data.classes import payload_class
 from harness.data.files import replacing
 from harness.errors import InputError, listing
+from harness.models.torch_tools import has_bfloat16
 from harness.training.crops import Crop
 from harness.training.export import Exported
 from harness.training.loss import detection_loss, make_targets
