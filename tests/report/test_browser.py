@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.report.html.charts import Delta, deltas
+from harness.report.html.page import Section
+from harness.report.html.page import page as page_of
 from tests.report.support import HOSTILE, report_of, run_drones, write_streets
 
 pytestmark = pytest.mark.heavy
@@ -87,6 +90,14 @@ def test_clicking_through_a_payload_report(browser, width, scheme):
         close(page)
         page.get_by_role("link", name="Confusion").click()
         assert 0 < page.locator("#confusion").bounding_box()["y"] < 100
+
+
+def test_the_widest_interval_clears_its_value_on_a_phone(browser):
+    chart = deltas([Delta("urban", -1.0, (-1.0, 1.0))], title="scene", measure="AP50")
+    Path("gains.html").write_bytes(page_of("Gains", [Section("Gains", chart)], kind="Study"))
+    with opened(browser, "gains.html", 360) as page:
+        value, interval = (page.locator(f".row.plain > {tag}").bounding_box() for tag in ("b", "small"))
+        assert value["x"] + value["width"] + 4 < interval["x"]
 
 
 def test_the_keyboard_opens_and_closes_a_slice(browser):
