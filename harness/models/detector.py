@@ -70,6 +70,8 @@ class ModelInfo:
     """The most boxes that it returns for an image."""
     hash_is_complete: bool = True
     """False where the model can depend on files that the harness does not know of."""
+    pacing_args: tuple[str, ...] = ()
+    """Options that change no prediction, so that a run may resume with others."""
     threshold: float | None = None
     """The score from which its makers count a box, if they say."""
 

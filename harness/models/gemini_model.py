@@ -22,11 +22,12 @@ MOST_NEW_TOKENS = 2048
 CONCURRENCY, MOST_CONCURRENCY = 8, 64
 MOST_IMAGE_BYTES = 14 << 20
 """In base64, this fills the 20 MB that a request may have."""
+_PACING = ("concurrency", "attempts", "timeout")
 
 
 class GeminiCaptioner:
     def __init__(self, request: Request) -> None:
-        request.allow("prompt", "max_new_tokens", "concurrency", "attempts", "timeout")
+        request.allow("prompt", "max_new_tokens", *_PACING)
         self.prompt = request.arg("prompt", str, PROMPT)
         most_tokens = request.arg("max_new_tokens", positive, MOST_NEW_TOKENS)
         self._config = types.GenerateContentConfig(temperature=0, seed=0, max_output_tokens=most_tokens)
@@ -36,7 +37,7 @@ class GeminiCaptioner:
         patience = request.arg("attempts", positive, ATTEMPTS), request.arg("timeout", positive, TIMEOUT_SECONDS)
         self._gemini = Gemini(request.target, *patience)
         identity = hashlib.sha256(repr((request.target, self.prompt)).encode()).hexdigest()
-        self.info = ModelInfo((), identity, "api", ("google-genai",), hash_is_complete=False)
+        self.info = ModelInfo((), identity, "api", ("google-genai",), pacing_args=_PACING)
 
     def caption(self, images: Sequence[Pixels]) -> list[str | Unanswered]:
         with ThreadPoolExecutor(self._concurrency) as pool:

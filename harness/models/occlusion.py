@@ -15,7 +15,9 @@ MOST_GRID = 32
 _LEAST_DROP = 1e-6
 _LEAST_CONFIDENCE = 1e-12
 """As a share of the whole crop's, so that a confidence of 0 gives a finite drop."""
-_FIRST_SHARE = 0.4
+_FIRST_SHARE = 0.58
+_SHARPNESS = 8
+"""Drops are raised to this power, so that the weak patches which a search leaves out do not move the peak."""
 _BACKGROUND_SIDE, _BACKGROUND_WINDOW = 24, 13
 _SMOOTHING = 1 / 24
 """Of the change in pixels, as a share of the crop's side."""
@@ -68,8 +70,7 @@ class Occlusion:
             by_patch = drops(np.ones(contents.shape, bool)).reshape(contents.shape)
         else:
             by_patch = _search(drops, contents)
-        # Squared, so that the weak patches which a search leaves out do not move the peak.
-        heat: Floats = (rows.T @ by_patch**2 @ columns) * _smoothed(change)
+        heat: Floats = (rows.T @ by_patch**_SHARPNESS @ columns) * _smoothed(change)
         return heat / (float(heat.max()) or 1)
 
     def _covered(self, size: int) -> Flags:

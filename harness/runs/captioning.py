@@ -56,6 +56,7 @@ class Captioning:
             weights_sha256=sha256_of([first.weights_sha256, second.weights_sha256]),
             device=second.device if first.device == "cpu" else first.device,
             libraries=(*first.libraries, *second.libraries),
+            pacing_args=second.pacing_args,
             hash_is_complete=first.hash_is_complete and second.hash_is_complete,
         )
 

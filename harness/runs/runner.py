@@ -44,6 +44,7 @@ def run_model(
     """
     loaded = load_model(model, data, options, progress, supply_images)
     predictor, info = loaded.predictor, loaded.predictor.info
+    args = {name: value for name, value in loaded.args.items() if name.rpartition(".")[2] not in info.pacing_args}
     whole = data
     if options.limit and options.limit < len(data.images):
         data = data.take(np.arange(options.limit))
@@ -54,7 +55,7 @@ def run_model(
         task=data.task,
         track=options.track if data.task == "payload" else None,
         threshold=loaded.threshold,
-        model=ModelRecord(loaded.spec, without_secrets(loaded.args), info.weights_sha256, info.cap),
+        model=ModelRecord(loaded.spec, without_secrets(args), info.weights_sha256, info.cap),
         data=_data_record(data, whole, labels),
         settings=loaded.settings,
         environment=Environment.here(info.libraries, info.device, options.batch_size),

@@ -15,6 +15,9 @@ from harness.models.occlusion import Occlusion, peaks
 from harness.scoring.captions import parse_caption
 from tests.models.vlms import SMOLVLM
 
+SKIPPED = 100
+"""The first crops served to choose the search's settings."""
+
 
 class Counted:
     """Hands the model its images `batch` at a time, each batch with its own processor call and forward pass."""
@@ -32,7 +35,7 @@ def claimed_payloads(model):
     """Crops of loaded drones of val, in a fixed random order, whose caption has a payload word."""
     data = find_benchmark("payload").split("val")
     drones = Drones.of(data)
-    for row in np.random.default_rng(0).permutation(np.flatnonzero(drones.loaded)):
+    for row in np.random.default_rng(0).permutation(np.flatnonzero(drones.loaded))[SKIPPED:]:
         crop, window = model.cropping.crop(read_image(data.image_path(drones.image[row])), drones.boxes[row])
         [caption] = model.caption([crop])
         if word := parse_caption(caption).word:
