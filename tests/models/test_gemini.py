@@ -6,16 +6,19 @@ import json
 import threading
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import harness
 from harness.data.payloads import PROMPT
 from harness.errors import InputError
 from harness.models.captioner import Captioner, Confident, Unanswered
 from harness.models.detector import Request
 from tests.models.support import texture
+from tests.scoring.payload.frames import frame, write_frames
 
 pytestmark = pytest.mark.heavy
 
@@ -165,3 +168,16 @@ def test_a_missing_or_mangled_key_is_refused(server, monkeypatch, key, message):
 def test_bad_options_are_refused(server, options, message):
     with pytest.raises(InputError, match=message):
         load(**options)
+
+
+def test_a_blocked_frame_alone_is_asked_again_when_the_run_resumes_at_another_pace(server):
+    data = write_frames([frame("box"), frame(None), frame("bag")], pictures=True)
+    blocked = 200, {"promptFeedback": {"blockReason": "SAFETY"}}
+    server.answer = lambda body: blocked if image_in(body)[0, 0, 0] == 1 else reply({"text": "a payload"})
+    with pytest.raises(InputError, match=r"no reply for 1 image.*f1\.png"):
+        harness.evaluate("gemini:gemini-test", data=data, out="run")
+    server.calls.clear()
+    server.answer = lambda _: reply({"text": "no payload"})
+    result = harness.evaluate("gemini:gemini-test", data=data, out="run", model_args={"concurrency": 1})
+    assert (result.overall.presence_f1, len(server.calls)) == (1, 1)
+    assert not any(KEY.encode() in file.read_bytes() for file in Path("run").iterdir())
