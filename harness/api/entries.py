@@ -65,6 +65,11 @@ class _Reading:
     def of_run(self, path: Path) -> Entry:
         from harness.runs.stored import StoredRun  # brings pyarrow, which a file of predictions does not need
 
+        if (path / "submission.toml").is_file():
+            raise InputError(
+                f"{path}: is a submission, not a run. `harness validate` prints its scores, "
+                "and the leaderboard's site compares two."
+            )
         if self.box_format or self.image_key:
             raise InputError(f"{path}: is a run, which needs no --box-format or --image-key. Leave them out.")
         run, options = StoredRun.open(path), self.options

@@ -93,3 +93,9 @@ def test_the_finding_names_a_slice_that_has_only_false_alarms(cli):
     save("gt.json", document([label(grid(1)[0], number) for number in range(3, 9)], images))
     save("dt.json", [prediction(grid(1)[0], 0.9, number) for number in range(9)])
     assert "scene=sea has no labels, but 100% of the false alarms" in " ".join(cli(*SCORE)[1].split())
+
+
+def test_a_submission_is_not_mistaken_for_a_damaged_run(cli, tmp_path):
+    (tmp_path / "submission.toml").touch()
+    status, _, err = cli("score", tmp_path)
+    assert status == 2 and "is a submission, not a run" in err
