@@ -54,7 +54,7 @@ class Answered:
     @property
     def right(self) -> Flags:
         """About whether the drone is loaded."""
-        return (self.answer < NO_ANSWER) & ((self.answer < NONE) == (self.truth < NONE))
+        return (self.answer < NO_ANSWER) & np.equal(self.answer < NONE, self.truth < NONE)
 
     @property
     def is_superb(self) -> bool:

@@ -149,9 +149,9 @@ class Standings:
             raise InputError(f"{root}: no such folder. Run this in a clone of the project, or pass --submissions DIR.")
         opened, problems = _opened(find_submissions(root))
         entrants, refused = _entrants(opened, root, workers, progress)
-        if problems := [*misplaced(root), *problems, *refused]:
-            remedy = f"No board was made, because of {counted(len(problems), 'submission')}. Mend or remove each."
-            raise InputError("\n".join([*map(str, problems), remedy]))
+        if lines := [*misplaced(root), *map(str, problems + refused)]:
+            remedy = f"No board was made, because of {counted(len(lines), 'submission')}. Mend or remove each."
+            raise InputError("\n".join([*lines, remedy]))
         return cls(entrants)
 
     @property
