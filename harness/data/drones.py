@@ -68,7 +68,7 @@ class Drones:
 
 
 def is_payload(meaning: Ints) -> Flags:
-    return np.logical_and(meaning != NO_MEANING, meaning <= MEANINGS.index(UNNAMED))
+    return np.isin(meaning, range(MEANINGS.index(UNNAMED) + 1))
 
 
 def class_meanings(data: Dataset) -> Ints:

@@ -182,7 +182,7 @@ def _image_problems(
         f"more than {limits.claims_an_image:,} captions": count(is_claim) > limits.claims_an_image,
     }
     for what, flags in wrong.items():
-        if files := [data.images.files[row] for row in np.flatnonzero(flags)]:
+        if files := [data.images.files[row] for row in np.flatnonzero(flags).tolist()]:
             yield f"has {what} for {counted(len(files), 'image')} of {data.name} ({listing(files, 3)})."
 
 
