@@ -29,7 +29,7 @@ from harness.runs.record import ModelRecord, RunRecord
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.study.arms import ARMS_FILE, Packing, ScoredOn
-from harness.study.reporting import PACKED_SUFFIX, StoredStudy
+from harness.study.reporting import PACKED_SUFFIX, StoredStudy, largest_shift
 from harness.version import __version__
 
 
@@ -133,7 +133,7 @@ def _of_entry(name: str, entry: Entry, record: RunRecord | None, may_cut: bool) 
 
 def _of_study(study: StoredStudy, may_cut: bool) -> _Source:
     arms = study.arms
-    study.measure(Scoring(0))  # refuses unequal budgets and different test sets
+    exact = study.measure(Scoring(0))  # refuses unequal budgets and different test sets
     _, data = board_labels(study.file, study.predictions(arms.runs[0])[0])
 
     def pack(folder: Path) -> dict[str, Any]:
@@ -147,10 +147,10 @@ def _of_study(study: StoredStudy, may_cut: bool) -> _Source:
             runs.append(replace(run, predictions=name))
         before = arms.packing or Packing(largest_shift=0)
         cuts = [cut for cut in (before.least_score, *(one.least_score for one in packings)) if cut is not None]
-        shift = before.largest_shift + max(one.cut_shift + one.rounding_shift for one in packings)
+        packed = replace(arms, runs=tuple(runs), test=ScoredOn(benchmark=data.benchmark, split=data.split))
+        shift = before.largest_shift + largest_shift(exact, StoredStudy(folder / ARMS_FILE, packed).measure(Scoring(0)))
         packing = Packing(least_score=max(cuts, default=None), largest_shift=round(shift, 7))
-        test = ScoredOn(benchmark=data.benchmark, split=data.split)
-        replace(arms, runs=tuple(runs), test=test, packing=packing).save(folder)
+        replace(packed, packing=packing).save(folder)
         return {"origin": "study"}
 
     return _Source(arms.name, data, pack)

@@ -93,7 +93,7 @@ class StoredStudy:
                 write_packed(out / name, data, kept)
                 runs.append(replace(run, predictions=name))
             arms = replace(self.arms, runs=tuple(runs), test=_portable(data, out))
-            shift = _largest_shift(exact, StoredStudy(out / ARMS_FILE, arms).measure(Scoring(0)))
+            shift = largest_shift(exact, StoredStudy(out / ARMS_FILE, arms).measure(Scoring(0)))
             if least_score is not None and shift > MOST_SHIFT:
                 raise InputError(
                     f"--least-score {least_score:g} moves an AP50 by {100 * shift:.2f} points, and the limit is "
@@ -143,7 +143,7 @@ def _portable(data: Dataset, out: Path) -> ScoredOn:
     )
 
 
-def _largest_shift(exact: StudyResult, packed: StudyResult) -> float:
+def largest_shift(exact: StudyResult, packed: StudyResult) -> float:
     before, after = (
         {
             (arm.name, *score.where.items(), seed): value
