@@ -41,8 +41,13 @@ class Pipeline(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         )
 
     def flattened(self) -> dict[str, str]:
-        """The two stages, as a run records them."""
-        return {
+        """As a run records it: the `--model-arg` options that would make the same stages, crops and heatmaps."""
+        settings: dict[str, object] = {"alpha": self.alpha, "beta": self.beta}
+        if self.occlusion is None:
+            settings["occlusion"] = "false"
+        elif self.occlusion != Occlusion():
+            settings |= {f"occlusion.{key}": value for key, value in dataclasses.asdict(self.occlusion).items()}
+        return {key: str(value) for key, value in settings.items() if value is not None} | {
             f"{name}.{key}": value
             for name, stage in zip(_STAGES, (self.detector, self.captioner), strict=True)
             for key, value in ({"model": stage.model} | stage.texts()).items()

@@ -10,6 +10,8 @@ from harness.report.text import BAR, MOST_ROWS, NAME, bar, cell, mark_of, more, 
 from harness.scoring.payload.result import METRICS, PayloadResult, PayloadSlice
 
 _LEAST_MIXED_UP = 3
+_HARMLESS = {("no drone", "none"), ("no drone", "no answer"), ("none", "missed")}
+"""Truths and answers that differ, but cost no F1."""
 _POINTERS = {"centre": "point-at-centre", "below": "point-below"}
 
 
@@ -38,7 +40,7 @@ def payload_finding(result: PayloadResult) -> str:
         (count, truth, answer)
         for truth, row in zip(confusion.truths, confusion.counts, strict=True)
         for answer, count in zip(confusion.answers, row, strict=True)
-        if truth != answer and not (truth == "no drone" and answer == "none")
+        if truth != answer and (truth, answer) not in _HARMLESS
     )
     if count >= _LEAST_MIXED_UP:
         sentences.append(f"Its commonest mistake is {_mistake(truth, answer)} ({count:,} times).")
@@ -49,7 +51,7 @@ def _mistake(truth: str, answer: str) -> str:
     subject = {"none": "an unloaded drone", "no drone": "a bird or background", "other": "a payload of kind other"}
     thing = subject.get(truth, f"a {truth}")
     return {
-        "missed": f"missing {thing}" if truth == "none" else f"missing a drone with {thing}",
+        "missed": f"missing a drone with {thing}",
         "no answer": f"giving no answer for {thing}",
         "none": f"overlooking {thing}",
         "payload": f"reporting a payload of no kind for {thing}",

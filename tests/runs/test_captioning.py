@@ -66,7 +66,7 @@ def test_a_flat_heatmap_earns_0_and_no_heatmap_null(data, args, pointing):
 
 def test_the_margins_decide_what_the_captioner_sees_and_which_run_it_is(data):
     assert evaluate("droneground:own/pipe.toml", model_args={"beta": 0}).overall.recall == 0
-    with pytest.raises(harness.InputError, match="differs in its captions"):
+    with pytest.raises(harness.InputError, match="differs in its model arguments, captions"):
         evaluate("droneground:own/pipe.toml")
 
 
@@ -205,3 +205,10 @@ def test_slices_show_false_alarms_where_no_drone_is_loaded(data, cli):
     rows = [line.split() for line in out.splitlines()]
     start = rows.index(["site", "false", "alarms", "images"])
     assert rows[start + 1 : start + 3] == [["a", "1", "1"], ["b", "1", "2"]]
+
+
+def test_the_recorded_options_make_the_same_run(data):
+    evaluate("droneground:own/pipe.toml", model_args={"beta": 1.5, "occlusion.grid": 5})
+    before = json.loads(Path("run/run.json").read_text())
+    evaluate("droneground:own/pipe.toml", model_args=before["model"]["args"], overwrite=True)
+    assert json.loads(Path("run/run.json").read_text())["settings"] == before["settings"]
