@@ -26,9 +26,7 @@ def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance
         return None
     value = min(estimate.value, 1.0)
     spread, variance = value * (1 - value), resampled.var(ddof=1) + least_variance
-    # Within half a step of 0 or 1, the grid's variance would be worth next to no trials and blow the interval up.
-    least_spread = 0.5 / GRID_POINTS if least_variance else 0.0
-    trials = min(labels, max(spread, least_spread) / variance) if spread > 1e-12 and variance > 0 else labels
+    trials = min(labels, spread / variance) if spread > 1e-12 and variance > 0 else labels
     weight = _student_t(groups - 1, 1 - ALPHA / 2) ** 2 / trials
     centre = (value + weight / 2) / (1 + weight)
     half = math.sqrt(weight * spread + weight**2 / 4) / (1 + weight)

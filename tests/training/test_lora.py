@@ -70,7 +70,7 @@ def paligemma(tmp_path_factory):
 
 @pytest.mark.parametrize("view", ["crops", "frames"])
 def test_twins_differ_only_in_the_payload_and_share_a_batch(view):
-    examples = Examples(write_drones(), recipe_of(view=view))
+    examples = Examples(write_drones(), recipe_of(view=view, **({"beta": 1.0} if view == "crops" else {})))
     assert examples.captions == [caption_for(kind) for kind in KINDS]
     for row in range(0, len(KINDS), 2):
         assert (examples.picture(row) != examples.picture(row + 1)).any(axis=2).sum() == 12 * 12
