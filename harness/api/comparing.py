@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.api.entries import open_entry
+from harness.api.entries import open_entry, run_folder
 from harness.api.sources import AnyPath, DataOptions
 from harness.data.catalogue import shipped_benchmarks
 from harness.data.claims import Track
@@ -55,21 +55,17 @@ def compare(
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder. Pass a run folder or a file of predictions.")
-    if all(map(_is_run, paths)):
+    if all(map(run_folder, paths)):
         first, second = (open_entry(path, **shared, **reading) for path in paths)
-    elif not any(map(_is_run, paths)):
+    elif not any(map(run_folder, paths)):
         first, second = (_open_file(path, shared, reading, split) for path in paths)
     else:
-        step = 1 if _is_run(paths[0]) else -1
+        step = 1 if run_folder(paths[0]) else -1
         run_path, file_path = paths[::step]
         run = open_entry(run_path, threshold=threshold, **shared)
         file = _open_file(file_path, _beside(run, shared), reading, split)
         first, second = (run, replace(file, data=_in_terms_of(run.data, file.data)))[::step]
     return compare_entries(*aligned(_named(first, paths[0]), _named(second, paths[1])), scoring)
-
-
-def _is_run(path: Path) -> bool:
-    return path.is_dir() or (path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file())
 
 
 def _open_file(path: Path, labels: dict[str, Any], reading: dict[str, Any], asked_split: str | None) -> Entry:

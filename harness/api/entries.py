@@ -42,9 +42,14 @@ def open_entry(
     check_choice("box-format", box_format, BOX_FORMATS)
     check_choice("image-key", image_key, ("id", "name"))
     reading = _Reading(DataOptions(**data_options), as_texts(class_map), box_format, image_key, threshold)
+    return reading.of_run(folder) if (folder := run_folder(path)) else reading.of_file(path)
+
+
+def run_folder(path: Path) -> Path | None:
+    """The folder that a path means, which may name one of a run's files. None for a file of predictions."""
     if path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file():
-        path = path.parent
-    return reading.of_run(path) if path.is_dir() else reading.of_file(path)
+        return path.parent
+    return path if path.is_dir() else None
 
 
 def score_entry(entry: Entry, scoring: Scoring) -> AnyResult:

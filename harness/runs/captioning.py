@@ -104,11 +104,11 @@ class Captioning:
                 drones = answer.found.take(is_drone[answer.found.classes] & (scores >= self.least_score))
                 yield answer, self._crops(decoded(data, row)[1], drones.boxes, drones.scores) if len(drones) else []
             return
-        given = Drones.of(data)
+        given = Drones.of(data) if self.is_given_boxes else None
         for row in rows:
             digest, frame = decoded(data, row)
             answer = Answer(data.images.files[row], digest, Found.nothing(), None)
-            if self.is_given_boxes:
+            if given is not None:
                 yield answer, self._crops(frame, boxes := given.in_image(row), np.ones(len(boxes)))
             else:
                 yield answer, [_View(frame, (0, 0, frame.shape[1], frame.shape[0]), Claim(""))]
