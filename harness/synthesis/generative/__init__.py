@@ -1,0 +1,1 @@
+"""Diagnostic sets from generative models, and the attributes of any image."""
