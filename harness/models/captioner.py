@@ -1,7 +1,7 @@
 """What a captioning adapter must offer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from harness.data.records import Floats, Pixels
@@ -13,6 +13,8 @@ class Unanswered:
     """A call that failed or was blocked. It is asked again when the run resumes, and is never scored."""
 
     reason: str
+    final: bool = field(default=False, compare=False)
+    """Whether asking again would pay for the same: the request was refused, or the reply blocked, empty or cut off."""
 
 
 @runtime_checkable

@@ -1,11 +1,17 @@
 """Calling the Gemini API: the key, retries, and what each kind of failure means."""
 
+import io
 import os
 import re
 from collections.abc import Sequence
+from typing import Self
 
+from PIL import Image
+
+from harness.data.records import Pixels
 from harness.errors import InputError, needs_extra, printable
 from harness.models.captioner import Unanswered
+from harness.models.detector import Request, positive
 
 with needs_extra("gemini"):
     from google import genai
@@ -15,6 +21,11 @@ KEY_VARIABLES = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
 """In the order that Google's own tools read them."""
 ATTEMPTS, TIMEOUT_SECONDS = 5, 120
 FIRST_DELAY_SECONDS = 1.0
+CONCURRENCY, MOST_CONCURRENCY = 8, 64
+PATIENCE = ("attempts", "timeout")
+PACING = ("concurrency", *PATIENCE)
+MOST_IMAGE_BYTES = 14 << 20
+"""In base64, this fills the 20 MB that a request may have."""
 _MOST_REASON_CHARACTERS = 300
 
 
@@ -37,6 +48,20 @@ class Gemini:
         options = types.HttpOptions(timeout=timeout * 1000, retry_options=retries)
         self._client = genai.Client(vertexai=False, api_key=self._key, http_options=options)
 
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        patience = request.arg("attempts", positive, ATTEMPTS), request.arg("timeout", positive, TIMEOUT_SECONDS)
+        return cls(request.target, *patience)
+
+    def ask(self, parts: Sequence[types.Part], config: types.GenerateContentConfig) -> str | Unanswered:
+        """The reply's text, even if it was cut off part of the way."""
+        reply = self.generate(parts, config)
+        if isinstance(reply, Unanswered):
+            return reply
+        is_cut = reply.finish_reason == types.FinishReason.MAX_TOKENS
+        reason = "cut off before any text: raise --model-arg max_new_tokens" if is_cut else "an empty reply"
+        return text_of(reply) or Unanswered(reason, final=True)
+
     def generate(
         self, parts: Sequence[types.Part], config: types.GenerateContentConfig
     ) -> types.Candidate | Unanswered:
@@ -54,15 +79,16 @@ class Gemini:
                 raise InputError(
                     f"gemini:{self.model}: {reason.rstrip('.')}. {remedy}"
                 ) from None  # it may hold the key
-            return Unanswered(reason)
+            return Unanswered(reason, final=error.code == 400)
         except Exception as error:  # the network, the JSON decoder and pydantic each raise their own
             return Unanswered(self._without_key(f"{type(error).__name__}: {error}"))
         if not response.candidates:
             blocked = response.prompt_feedback and response.prompt_feedback.block_reason
-            return Unanswered(self._without_key(f"blocked: {blocked.value}") if blocked else "an empty reply")
+            reason = self._without_key(f"blocked: {blocked.value}") if blocked else "an empty reply"
+            return Unanswered(reason, final=True)
         candidate = response.candidates[0]
         if (ending := candidate.finish_reason) and ending not in (ending.STOP, ending.MAX_TOKENS):
-            return Unanswered(self._without_key(f"blocked: {ending.value}"))
+            return Unanswered(self._without_key(f"blocked: {ending.value}"), final=True)
         return candidate
 
     def _remedy(self, error: errors.APIError) -> str | None:
@@ -82,3 +108,21 @@ def text_of(candidate: types.Candidate) -> str:
     """The reply without the model's thoughts."""
     parts = (candidate.content and candidate.content.parts) or []
     return "".join(part.text for part in parts if part.text and not part.thought).strip()
+
+
+def image_part(image: Pixels) -> types.Part:
+    png = io.BytesIO()
+    Image.fromarray(image).save(png, "PNG")
+    if png.tell() > MOST_IMAGE_BYTES:
+        raise InputError(
+            f"An image of {image.shape[1]}×{image.shape[0]} px is over the {MOST_IMAGE_BYTES >> 20} MiB that can "
+            "be sent to Gemini. Shrink it, or send tiles or crops."
+        )
+    return types.Part.from_bytes(data=png.getvalue(), mime_type="image/png")
+
+
+def concurrency_of(request: Request) -> int:
+    concurrency = request.arg("concurrency", positive, CONCURRENCY)
+    if concurrency > MOST_CONCURRENCY:
+        raise InputError(f"--model-arg concurrency={concurrency}: the limit is {MOST_CONCURRENCY}.")
+    return concurrency

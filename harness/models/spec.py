@@ -17,6 +17,8 @@ _DETECTORS = {
     "onnx": "onnx_yolo",
     "ultralytics": "ultralytics_model",
     "hf": "transformers_model",
+    "mmdet": "mmdet_model",
+    "mmyolo": "mmdet_model",
     "python": "python_model",
 }
 _CAPTIONERS = {"vlm": "vlm_model", "gemini": "gemini_model", "python": "python_captioner"}
