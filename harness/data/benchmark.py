@@ -19,11 +19,13 @@ DEFAULT_BENCHMARK = "aerial"
 DEFAULT_SPLIT = "mini"
 FORMAT_VERSION = 1
 MANIFEST_FILE = "benchmark.toml"
+CARD_FILE = "README.md"
 _ENOUGH_TO_TELL_THE_SPLIT = 10
 
 Word = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*\Z")]
 """Safe as part of a path, since a manifest may come from anyone."""
 Sha256 = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}\Z")]
+Status = Literal["draft", "frozen"]
 
 
 class Generator(msgspec.Struct, frozen=True):
@@ -57,7 +59,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: Word
     version: Word
     task: Task
-    status: Literal["draft", "frozen"]
+    status: Status
     rules: Rules
     taxonomy: dict[str, tuple[str, ...]]
     generator: Generator | None = None
@@ -91,6 +93,12 @@ class Benchmark:
     @property
     def title(self) -> str:
         return f"{self.manifest.name}@{self.manifest.version}"
+
+    @property
+    def default_split(self) -> str:
+        """`mini`, or in a benchmark without one, `test` or else its first split."""
+        splits = self.manifest.splits
+        return next((name for name in (DEFAULT_SPLIT, "test", *splits) if name in splits), DEFAULT_SPLIT)
 
     @property
     def cache(self) -> Path:
@@ -129,7 +137,7 @@ class Benchmark:
                     if asked not in (None, name):
                         raise InputError(f"{predictions.source}: has predictions for {name}. Pass --split {name}.")
                     return data
-        return self.split(asked or DEFAULT_SPLIT)
+        return self.split(asked or self.default_split)
 
     def _refuse_unknown(self, name: str) -> None:
         if name not in self.manifest.splits:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from harness.data.benchmark import FORMAT_VERSION, MANIFEST_FILE, Benchmark, Generator, Manifest, Split, labels_file
-from harness.data.files import files_sha256, write_whole
-from harness.data.formats import coco
+from harness.data.benchmark import FORMAT_VERSION, MANIFEST_FILE, Benchmark, Generator, Manifest, Split
+from harness.data.benchmark_writer import write_split
+from harness.data.files import write_whole
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
@@ -68,10 +68,8 @@ def build_benchmark(
     built = _earlier_splits(folder, blueprint.generator(seed))
     for split, shots in planned.items():
         notes = render_missing(blueprint, shots, folder, progress, workers)
-        path = labels_file(folder, split)
-        coco.write_labels(path, coco_labels(blueprint, shots, notes))
         labels = sum(not one["iscrowd"] for _, shot in shots for one in blueprint.annotations(shot, notes[shot.file]))
-        built[split] = Split(len(shots), labels, files_sha256([path]))
+        built[split] = write_split(folder, split, coco_labels(blueprint, shots, notes), len(shots), labels)
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             name=blueprint.name,

@@ -1,0 +1,1 @@
+"""Proposed boxes, and the page on which a person approves or rejects them."""
