@@ -10,6 +10,7 @@ from harness.data.records import Floats, Ints
 BoxFormat = Literal["xywh", "xyxy", "cxcywh", "xywhn", "xyxyn", "cxcywhn"]
 """Corner and size, two corners, or centre and size. A final n means fractions of the image's size."""
 BOX_FORMATS: tuple[BoxFormat, ...] = get_args(BoxFormat)
+LARGEST_FRACTION = 1.5  # boxes may overhang the image
 
 _PAIRS_AT_ONCE = 1 << 18
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from harness.data.classes import Source, chosen_classes, classes_by_name
+from harness.data.geometry import BoxFormat
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections, Floats, Ints
 from harness.errors import InputError, listing
@@ -33,6 +34,9 @@ class Predictions:
     file_names: dict[int | str, str] = field(default_factory=dict)
     """For each image key, if the file says. These are then trusted above the ids."""
     class_names: dict[int | str, str] = field(default_factory=dict)
+    box_format: BoxFormat | None = None
+    """How the file's format says that its boxes are written."""
+    notes: tuple[str, ...] = ()
 
 
 def refuse_bad_boxes(boxes: Floats, place: Callable[[int], str], sized: bool = True) -> None:

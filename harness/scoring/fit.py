@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from harness.data.geometry import BOX_FORMATS, BoxFormat, to_xywh
+from harness.data.geometry import BOX_FORMATS, LARGEST_FRACTION, BoxFormat, to_xywh
 from harness.data.predictions import ImageKey, Predictions, image_readings, join, refuse_bad_boxes
 from harness.data.records import Dataset, Detections, Floats, Ints, Labels
 from harness.errors import InputError
@@ -17,7 +17,6 @@ from harness.scoring.protocols import shaped
 _SAMPLE = 500
 _PLENTY = 10
 """So many boxes do not all fit by chance."""
-_LARGEST_FRACTION = 1.5  # boxes may overhang the image
 _FORMAT_WORDS = {"xywh": "corner and size", "xyxy": "two corners", "cxcywh": "centre and size"}
 _FRACTIONS = "All boxes lie between 0 and 1, like fractions of the image, but they are read as pixels."
 
@@ -88,7 +87,7 @@ def read_against(
     image_key: ImageKey | None,
 ) -> tuple[Detections, list[str]]:
     """Join predictions to the data, with any notes. What the user did not state is checked against the labels."""
-    readings = image_readings(predictions, data, image_key)
+    readings, box_format = image_readings(predictions, data, image_key), box_format or predictions.box_format
     usual = next(iter(readings)), box_format or "xywh"
     raw, kept, stated = join(predictions, data, readings[usual[0]], class_map)
     probe = _Probe.of(data, raw.scores)
@@ -97,7 +96,7 @@ def read_against(
         image = readings[reading[0]][predictions.image[kept[probe.rows]]]
         return probe.fit(replace(raw.take(probe.rows), image=image), reading[1])
 
-    notes = []
+    notes = list(predictions.notes)
     fits = {usual: fit(usual)}
     if fits[usual].closeness * 1.5 < probe.expected:
         fits = {other: fit(other) for other in itertools.product(readings, [box_format] if box_format else BOX_FORMATS)}
@@ -105,7 +104,7 @@ def read_against(
     if strength := _evidence(fits[usual], fits[best], probe.expected):
         notes.append(f"{predictions.source}: {' '.join(_advice(usual, best))}")
         if strength == "proof" or (usual[1] == "xywh" and (raw.boxes[:, 2:] < 0).any()):
-            raise InputError(notes[0])
+            raise InputError(notes[-1])
     elif box_format is None and _look_like_fractions(raw.boxes, data):
         raise InputError(
             f"{predictions.source}: {_FRACTIONS} Pass --box-format xywhn, xyxyn or cxcywhn, "
@@ -146,7 +145,7 @@ def _evidence(usual: _Fit, best: _Fit, expected: int) -> Literal["proof", "hint"
 
 
 def _look_like_fractions(boxes: Floats, data: Dataset) -> bool:
-    return bool(0 < boxes.max(initial=0) <= _LARGEST_FRACTION < data.labels.boxes.max(initial=0) / 2)
+    return bool(0 < boxes.max(initial=0) <= LARGEST_FRACTION < data.labels.boxes.max(initial=0) / 2)
 
 
 def _refuse_shuffled_classes(

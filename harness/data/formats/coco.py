@@ -54,6 +54,10 @@ class _Labels(msgspec.Struct):
     categories: list[Category]
 
 
+class _Listing(msgspec.Struct):
+    images: list[dict[str, Any]] = []
+
+
 def read_labels(path: Path, rules: Rules | None = None, *, verbatim: bool = False) -> Dataset:
     """`verbatim` is for files that `labels_json` wrote, whose attributes are already tidied and binned."""
     rules = rules or Rules()
@@ -72,6 +76,14 @@ def read_labels(path: Path, rules: Rules | None = None, *, verbatim: bool = Fals
         return with_columns(data, columns)
     attributes = {name: Attribute.of(column) for name, column in columns.items()}
     return replace(data, images=replace(images, groups=attributes.pop(GROUP, None), attributes=attributes))
+
+
+def listed_images(path: Path) -> Images | None:
+    """The images of a COCO document, be it one of labels or of results. None for any other file."""
+    if not (path.is_file() and path.name.lower().endswith((".json", ".json.gz"))):
+        return None
+    document: _Listing | list[msgspec.Raw] = read_json(path, _Listing | list[msgspec.Raw], _LABELS_HINT)
+    return _images(path, document.images) if isinstance(document, _Listing) and document.images else None
 
 
 def labels_json(data: Dataset) -> bytes:

@@ -1,0 +1,51 @@
+"""Lists of class names: a `data.yaml`, or a name on each line as in `classes.txt` and Darknet's `obj.names`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from harness.data.files import read_text
+from harness.errors import InputError
+
+YAML = (".yaml", ".yml")
+_NAME_AND_NUMBER = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,9})")
+
+
+def is_class_list(name: str) -> bool:
+    """Whether --classes means a file rather than the names themselves."""
+    return name.lower().endswith((*YAML, ".txt", ".names", ".labels", ".csv"))
+
+
+def read_class_list(path: Path) -> tuple[str, ...]:
+    if path.suffix.lower() in YAML:
+        return checked_names(path, read_yaml(path).get("names"))
+    lines = [line.strip() for line in read_text(path).strip().split("\n")]
+    numbered = [match for line in lines if (match := _NAME_AND_NUMBER.fullmatch(line))]  # as keras-retinanet lists them
+    if len(numbered) == len(lines) == len({match[2] for match in numbered}):
+        return checked_names(path, {match[2]: match[1] for match in numbered})
+    return checked_names(path, lines)
+
+
+def checked_names(source: Path | str, names: object) -> tuple[str, ...]:
+    if isinstance(names, dict) and sorted(names) == sorted(map(str, range(len(names)))):
+        names = [names[str(number)] for number in range(len(names))]
+    if not (isinstance(names, list) and names and all(isinstance(name, str) and name.strip() for name in names)):
+        raise InputError(f"{source}: must name every class, in order or numbered from 0, as in names: [drone, bird].")
+    classes = tuple(name.strip() for name in names)
+    if len(set(classes)) < len(classes):
+        raise InputError(f"{source}: gives two classes the same name. Rename one.")
+    return classes
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A YOLO `data.yaml`, with its keys in lower case and without the empty ones."""
+    import yaml
+
+    try:
+        document = yaml.load(read_text(path), yaml.BaseLoader)  # keeps a class named `no` or `1` as text
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: is not YAML ({' '.join(str(error).split())}). Fix it.") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: is not a YOLO data.yaml. It needs the keys val and names.")
+    entries = {str(key).casefold(): value for key, value in document.items() if value not in ("", "null", "~")}
+    return {"val": entries.get("valid") or entries.get("validation")} | entries
