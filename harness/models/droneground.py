@@ -61,7 +61,7 @@ def read_pipeline(request: Request) -> Pipeline:
         document: dict[str, Any] = msgspec.toml.decode(read_text(path))
         for stage in _STAGES:
             if isinstance(table := document.get(stage), dict | str):
-                document[stage] = _beside(path, {"model": table} if isinstance(table, str) else table)
+                document[stage] = beside(path, {"model": table} if isinstance(table, str) else table)
         for key, value in request.args.items():
             _override(document, key, value)
         for stage in set(_STAGES) & set(document):
@@ -97,7 +97,7 @@ def _with_occlusion(document: dict[str, Any], path: Path) -> dict[str, Any]:
     return document | {"occlusion": switches.get(str(asked).lower(), asked)}
 
 
-def _beside(path: Path, table: dict[str, Any]) -> dict[str, Any]:
+def beside(path: Path, table: dict[str, Any]) -> dict[str, Any]:
     """Paths in the file start from its own folder, so that it works from anywhere."""
 
     def located(name: str) -> str:

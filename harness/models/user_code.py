@@ -11,7 +11,7 @@ import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,14 @@ class UserCode:
         if len(replies) != len(images):
             raise InputError(f"{self.name}: gave {len(replies)} replies for {len(images)} images. Give one for each.")
         return replies
+
+    def call(self, *arguments: Any, **offered: Any) -> Any:
+        """One call of the model. Of `offered`, it gets what its signature names."""
+        named: Collection[str] = ()
+        with contextlib.suppress(ValueError, TypeError):
+            named = inspect.signature(self.model).parameters
+        with blamed_on(self.name):
+            return self.model(*arguments, **{key: offered[key] for key in offered if key in named} | self._options)
 
 
 def imported(target: str) -> Any:
