@@ -8,9 +8,10 @@ from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 from harness.board.site.folder import is_inside, listed_files
+from harness.data.loopback import LOOPBACK, loopback_server
 from harness.errors import InputError
 
-LOOPBACK = "127.0.0.1"
+__all__ = ["LOOPBACK", "site_server"]
 
 
 def site_server(site: Path, port: int) -> ThreadingHTTPServer:
@@ -32,7 +33,4 @@ def site_server(site: Path, port: int) -> ThreadingHTTPServer:
         def log_message(self, format: str, *arguments: Any) -> None:
             pass
 
-    try:
-        return ThreadingHTTPServer((LOOPBACK, port), Handler)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"--port {port}: cannot be used ({error}). Pass another, or 0 for any free one.") from error
+    return loopback_server(port, Handler)

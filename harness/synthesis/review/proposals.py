@@ -98,6 +98,10 @@ class BoxDecision(msgspec.Struct, frozen=True, tag="box"):
 
     box: Proposal
 
+    @property
+    def image(self) -> str:
+        return self.box.image
+
 
 class ImageDecision(msgspec.Struct, frozen=True, tag="image"):
     """Whether the image has been searched for missed objects."""
@@ -160,6 +164,18 @@ class Review:
             for file, own in proposed.items()
         }
         return cls(proposals, boxes, {file for file in boxes if searched.get(file)})
+
+    def apply(self, decision: Decision) -> None:
+        """Take in a decision that has just been recorded."""
+        if isinstance(decision, ImageDecision):
+            (self.searched.add if decision.searched else self.searched.discard)(decision.image)
+            return
+        new, boxes = decision.box, {box.id: box for box in self.boxes[decision.image]}
+        if new.state == "model-labelled" and boxes.get(new.id, new).state == "added":
+            del boxes[new.id]
+        elif new.state != "model-labelled" or new.id in boxes:
+            boxes[new.id] = new
+        self.boxes[decision.image] = list(boxes.values())
 
     def labels(self, image: str) -> list[Proposal]:
         """The image's boxes that were not rejected."""
