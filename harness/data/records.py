@@ -1,6 +1,6 @@
 """Columnar records that every layer shares. Boxes are (x, y, width, height) in pixels of the upright image."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -8,6 +8,8 @@ from typing import Literal, Self, get_args
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from harness.data.rasters.records import Part, Raster
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -144,13 +146,40 @@ class Dataset:
     """NAME@VERSION, if this is a benchmark's `split`."""
     split: str | None = None
     task: Task = "detection"
+    rasters: Mapping[str, Raster] = field(default_factory=dict)
+    """By file name, the images that are read by window."""
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    """By their names in `images`, the rows that are windows of rasters."""
+    carried: Mapping[str, bytes | tuple[str, Pixels]] = field(default_factory=dict)
+    """By name, images that came with the data set to another machine: a file's bytes, or a digest and pixels."""
 
     def labelled_classes(self) -> list[int]:
         """Positions of the classes that have labels, or of all if there are no labels."""
         return np.unique(self.labels.category).tolist() or list(range(len(self.classes)))
 
     def image_path(self, row: int) -> Path:
-        return self.image_root / self.images.files[row]
+        return self.image_root / self.file_of(row)
+
+    def file_of(self, row: int) -> str:
+        name = self.images.files[row]
+        return self.parts[name].file if name in self.parts else name
+
+    def count_files(self, rows: Ints) -> int:
+        """How many images the rows are, or are blocks of."""
+        return len({self.file_of(row) for row in rows.tolist()}) if self.parts else len(rows)
+
+    def km2(self, rows: Ints) -> float | None:
+        """The ground that the rows show, if that is known of them all."""
+        if not self.parts:
+            return None
+        parts = [self.parts.get(self.images.files[row]) for row in rows.tolist()]
+        known = [part.km2 for part in parts if part and part.km2 is not None]
+        return sum(known) if len(known) == len(parts) else None
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether some raster is several rows."""
+        return len({part.file for part in self.parts.values()}) < len(self.parts)
 
     def take(self, rows: Ints) -> Self:
         """The data set cut down to these images."""

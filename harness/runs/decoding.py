@@ -1,28 +1,36 @@
 """Reads a data set's images on other threads while the model works."""
 
+import functools
 import hashlib
 import itertools
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
+from harness.data.files import files_sha256
 from harness.data.images import decode_image, image_bytes
 from harness.data.machine import usable_cores
 from harness.data.records import Dataset, Pixels
 from harness.errors import InputError
 
 _PIXELS_AHEAD = 100_000_000
+_RASTER_PIXELS_AHEAD = 25_000_000
+"""A piece of a raster fills whole batches by itself."""
+_DIGEST_DIGITS = 16
+_hashing = threading.Lock()
 
 
 def image_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+    return hashlib.sha256(content).hexdigest()[:_DIGEST_DIGITS]
 
 
 def decoded_ahead(
     data: Dataset, rows: Iterable[int], batch_size: int
 ) -> Iterator[tuple[int, Future[tuple[str, Pixels]]]]:
     largest = int(data.images.sizes.prod(axis=1).max()) or _PIXELS_AHEAD // 4
-    ahead = max(1, min(2 * batch_size, _PIXELS_AHEAD // largest))
+    ahead = max(1, min(2 * batch_size, (_RASTER_PIXELS_AHEAD if data.parts else _PIXELS_AHEAD) // largest))
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
         started = ((row, pool.submit(decoded, data, row)) for row in rows)
         queue = deque(itertools.islice(started, ahead))
@@ -32,9 +40,10 @@ def decoded_ahead(
 
 
 def decoded(data: Dataset, row: int) -> tuple[str, Pixels]:
-    """The digest of the image's file, and its pixels."""
-    path = data.image_path(row)
-    content = image_bytes(path)
+    """The digest of the image's file, and its pixels. A piece of a raster that holds nodata also has alpha."""
+    path, content = data.image_path(row), portable(data, row)
+    if not isinstance(content, bytes):
+        return content
     pixels = decode_image(content, path)
     width, height = data.images.sizes[row]
     if width and height and (height, width) != pixels.shape[:2]:
@@ -43,3 +52,34 @@ def decoded(data: Dataset, row: int) -> tuple[str, Pixels]:
             f"labels say {width}×{height}. Labels must be in pixels of the upright image: fix them, or the file."
         )
     return image_digest(content), pixels
+
+
+def portable(data: Dataset, row: int) -> bytes | tuple[str, Pixels]:
+    """What `Dataset.carried` must hold for the row to be decoded on a machine that lacks its file."""
+    name = data.images.files[row]
+    if name in data.carried:
+        return data.carried[name]
+    if name not in data.parts:
+        return image_bytes(data.image_path(row))
+    from harness.data.rasters.pixels import read_window  # brings rasterio
+
+    part = data.parts[name]
+    return digest_of(data, row), read_window(data.image_path(row), data.rasters[part.file], part.window, part.scale)
+
+
+def digest_of(data: Dataset, row: int) -> str:
+    """Of the row's file, without decoding it."""
+    if (carried := data.carried.get(data.images.files[row])) is not None:
+        return image_digest(carried) if isinstance(carried, bytes) else carried[0]
+    path = data.image_path(row)
+    if data.file_of(row) not in data.rasters or not path.is_file():
+        return image_digest(image_bytes(path))
+    status = path.stat()
+    with _hashing:
+        return _raster_digest(path.absolute(), (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@functools.lru_cache(64)
+def _raster_digest(path: Path, _version: tuple[int, ...]) -> str:
+    """Streamed, and remembered for the raster's other pieces."""
+    return files_sha256([path])[:_DIGEST_DIGITS]

@@ -9,10 +9,9 @@ from pathlib import Path
 import filelock
 import numpy as np
 
-from harness.data.images import image_bytes
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
-from harness.runs.decoding import image_digest
+from harness.runs.decoding import digest_of
 from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer, Predictor
 from harness.runs.record import RunRecord, sha256_of
@@ -43,7 +42,7 @@ def claimed(
 def is_current(answers: dict[str, Answer], data: Dataset, row: int) -> bool:
     """Whether the image has an answer, and its file has not changed since."""
     answer = answers.get(data.images.files[row])
-    return answer is not None and answer.digest == image_digest(image_bytes(data.image_path(row)))
+    return answer is not None and answer.digest == digest_of(data, row)
 
 
 def _answers_to_keep(

@@ -1,0 +1,1 @@
+"""GeoTIFFs and other images that are too large or too deep to decode whole."""
