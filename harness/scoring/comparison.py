@@ -12,10 +12,10 @@ from harness.data.machine import usable_cores
 from harness.data.records import Flags, Ints
 from harness.errors import counted
 from harness.scoring import slices
-from harness.scoring.bootstrap import Resamples, estimate_recall
+from harness.scoring.bootstrap import Resamples, rows_by
 from harness.scoring.comparison_paired import LEAST_PAIRED_GROUPS, Measured, Paired
 from harness.scoring.comparison_result import Change, ChangedObject, ChangeVerdict, Comparison, Rival, SliceChange
-from harness.scoring.comparison_sides import Side, rows_by, side_of
+from harness.scoring.comparison_sides import Side, recall_measures, side_of
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.statistics import ALPHA, defined
@@ -95,13 +95,11 @@ class _Pair:
     def of_objects(self) -> Iterator[_Row]:
         """A false alarm has no colour or type, so these slices have recall alone."""
         for name, attribute in self.targets.attributes.items():
-            for value, labels in zip(attribute.values, rows_by(attribute.codes, len(attribute.values)), strict=True):
-                image = self.targets.image[labels]
-                found = (
-                    estimate_recall(image, side.targets.found[labels], self.resamples) for side in (self.a, self.b)
-                )
-                of_a, of_b = ({"recall": Measured.of(recall, image, self.resamples)} for recall in found)
-                yield self._row({name: value}, np.unique(image), labels, of_a, of_b)
+            members = rows_by(attribute.codes, len(attribute.values))
+            recalls = (recall_measures(side.targets, attribute, self.resamples) for side in (self.a, self.b))
+            for value, labels, of_a, of_b in zip(attribute.values, members, *recalls, strict=True):
+                images = np.unique(self.targets.image[labels])
+                yield self._row({name: value}, images, labels, {"recall": of_a}, {"recall": of_b})
 
     def _row(self, where: dict[str, str], images: Ints, labels: Ints, a: _Measures, b: _Measures) -> _Row:
         """The first of the measures is the slice's own."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.data.records import Floats, Ints
 from harness.scoring.bootstrap import Estimate, Resamples
-from harness.scoring.statistics import ALPHA, Interval
+from harness.scoring.statistics import ALPHA, Interval, student_t
 
 LEAST_PAIRED_GROUPS = 5
 
@@ -64,14 +64,12 @@ class Paired:
         Percentiles follow skew and the steps of AP's recall grid, but no resample can draw a disagreement that the
         sample lacks. So the variance is raised as if the two had disagreed on one more object.
         """
-        from scipy.special import stdtrit  # slow to import, and not needed without resamples
-
         if not self.has_interval:
             return None
         if self.exact:
             return 0.0, 0.0
         variance = self.resampled.var(ddof=1) * self.groups / (self.groups - 1) + 1 / self.objects**2
-        half = float(stdtrit(min(self.groups, len(self.resampled)) - 1, 1 - alpha / 2)) * math.sqrt(variance)
+        half = student_t(min(self.groups, len(self.resampled)) - 1, 1 - alpha / 2) * math.sqrt(variance)
         # The true recalls may lie just across the grid's points from the sample's, unless the resamples barely move.
         half += min(self.step, 2 * float(self.resampled.std()))
         low, high = np.quantile(self.resampled, [alpha / 2, 1 - alpha / 2]).tolist()

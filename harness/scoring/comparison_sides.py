@@ -8,8 +8,9 @@ import numpy as np
 from harness.data.drones import MEANINGS, class_meanings, label_notes
 from harness.data.payloads import BIRD, GUN
 from harness.data.records import Attribute, Flags, Floats, Ints
-from harness.scoring.bootstrap import Resamples, estimate_ap50, split_by
+from harness.scoring.bootstrap import Estimate, Resamples, estimate_recalls, rows_by
 from harness.scoring.comparison_paired import Measured
+from harness.scoring.curves import estimate_ap50, estimate_ap50s
 from harness.scoring.entry import Entry
 from harness.scoring.matching import find_overlaps
 from harness.scoring.notes import scoring_notes
@@ -64,18 +65,19 @@ class DetectorSide:
 
     def notes(self) -> list[str]:
         data, outcomes = self.entry.data, self.outcomes
-        rows, labels = np.arange(len(outcomes.hit)), np.arange(len(outcomes.labels))
-        ap50 = defined(estimate_ap50(outcomes, rows, labels, Resamples.draw(data.images, 0, 0)).value)
-        overall = Slice(where={}, ap50=ap50, images=len(data.images), groups=0, labels=len(labels), recall=None)
+        ap50 = defined(estimate_ap50(outcomes, self.resamples.none()).value)
+        overall = Slice(
+            where={}, ap50=ap50, images=len(data.images), groups=0, labels=len(outcomes.labels), recall=None
+        )
         return list(scoring_notes(data, self.entry.detections, self.ranked, overall))
 
     def _split(self, keys: Ints, label_keys: Ints, count: int) -> list[dict[str, Measured]]:
-        members = zip(rows_by(keys, count), rows_by(label_keys, count), strict=True)
-        return [{self.metric: self._ap50(rows, labels)} for rows, labels in members]
+        estimates = estimate_ap50s(self.outcomes, keys, label_keys, count, self.resamples)
+        members = zip(estimates, rows_by(keys, count), rows_by(label_keys, count), strict=True)
+        return [{self.metric: self._measured(*member)} for member in members]
 
-    def _ap50(self, rows: Ints, labels: Ints) -> Measured:
+    def _measured(self, estimate: Estimate, rows: Ints, labels: Ints) -> Measured:
         outcomes = self.outcomes
-        estimate = estimate_ap50(outcomes, rows, labels, self.resamples)
         # A step is as high as the precision where the curve ends. Those of several classes partly cancel.
         hits, classes = np.flatnonzero(outcomes.hit[rows]), len(np.unique(outcomes.labels.category[labels]))
         step = len(hits) / (hits[-1] + 1) / GRID_POINTS / math.sqrt(classes) if len(hits) else 0.0
@@ -129,6 +131,9 @@ def side_of(entry: Entry, resamples: Resamples) -> Side:
     return (PayloadSide if entry.data.task == "payload" else DetectorSide)(entry, resamples)
 
 
-def rows_by(keys: Ints, count: int) -> list[Ints]:
-    """The rows that have the key 0, 1, … `count` − 1."""
-    return split_by(np.arange(len(keys)), keys, np.arange(count))
+def recall_measures(targets: Targets, attribute: Attribute, resamples: Resamples) -> list[Measured]:
+    """For each value of an attribute of the targets."""
+    count = len(attribute.values)
+    recalls = estimate_recalls(targets.image, targets.found, attribute.codes, count, resamples)
+    members = zip(recalls, rows_by(attribute.codes, count), strict=True)
+    return [Measured.of(recall, targets.image[rows], resamples) for recall, rows in members]

@@ -1,22 +1,20 @@
 """Scores a detector on a data set: overall, on every slice, and on twins."""
 
+import itertools
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib import import_module
 
 import numpy as np
 
-from harness.data.machine import usable_cores
-from harness.data.records import Dataset, Detections, Flags, Ints
+from harness.data.records import Dataset, Detections, Ints
 from harness.errors import InputError
 from harness.scoring import slices
-from harness.scoring.bootstrap import Estimate, Resamples, estimate_ap50, estimate_recall, split_by
+from harness.scoring.bootstrap import Estimate, Resamples, estimate_recalls, threads
 from harness.scoring.coco import coco_summary
+from harness.scoring.curves import estimate_ap50s
 from harness.scoring.matching import find_overlaps
 from harness.scoring.notes import scoring_notes
 from harness.scoring.outcomes import Outcomes, best_f1_threshold, judge
-from harness.scoring.precision import ranked_ap
 from harness.scoring.protocols import rank
 from harness.scoring.result import ClassScore, Effect, Result, Slice
 from harness.scoring.statistics import AP_GRID_VARIANCE, ap_interval, defined, percentile_interval, wilson_interval
@@ -24,8 +22,6 @@ from harness.scoring.verdicts import Standing, verdicts
 
 LEAST_RESAMPLES = 10
 MOST_RESAMPLES = 100_000
-_SLOW_IMPORTS = ("scipy.sparse", "scipy.special")
-"""Resampling needs these, and they can load while NumPy sorts and matches."""
 
 
 @dataclass(frozen=True)
@@ -49,20 +45,18 @@ class Scoring:
 
 
 def score_detections(data: Dataset, detections: Detections, scoring: Scoring) -> Result:
-    # NumPy and SciPy let go of the interpreter lock, so threads do run side by side.
-    with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
+    with threads() as pool:
         drawing = pool.submit(Resamples.draw, data.images, scoring.resamples, scoring.seed)
-        if scoring.resamples:
-            pool.submit(lambda: [import_module(name) for name in _SLOW_IMPORTS])
         ranked = rank(data, detections)
         overlaps = find_overlaps(ranked.labels, ranked.detections)
         outcomes = judge(ranked, overlaps)
         threshold = best_f1_threshold(outcomes) if scoring.threshold is None else scoring.threshold
         scorer = _SliceScorer(data, outcomes, drawing.result(), threshold)
         partitions = [slices.whole(data), *slices.image_partitions(data)]
-        members = [member for found in pool.map(scorer.members, partitions) for member in found]
-        overall, *scored = pool.map(scorer.of_images, members)
-        effects = list(pool.map(scorer.effect, slices.twin_sets(data)))
+        by_partition = pool.map(scorer.of_images, partitions)
+        effects = pool.map(scorer.effect, slices.twin_sets(data))
+        classes = scorer.of_classes()
+    overall, *scored = itertools.chain(*by_partition)
     scored += scorer.of_objects()
     _judge_slices(scored, overall)
 
@@ -74,21 +68,13 @@ def score_detections(data: Dataset, detections: Detections, scoring: Scoring) ->
         threshold=threshold,
         overall=overall.slice,
         slices=[entry.slice for entry in scored],
-        classes=_class_scores(data, outcomes),
-        effects=effects,
+        classes=classes,
+        effects=list(effects),
         notes=[*data.notes, *scoring_notes(data, detections, ranked, overall.slice)],
     )
     if data.rules.protocol == "coco":
         result.coco = coco_summary(ranked, overlaps)
     return result
-
-
-@dataclass(frozen=True)
-class _Members:
-    where: dict[str, str]
-    images: Ints
-    detections: Ints
-    labels: Ints
 
 
 @dataclass(frozen=True)
@@ -107,38 +93,42 @@ class _SliceScorer:
         alarms = outcomes.image[~outcomes.hit & (outcomes.scores >= least)]
         self.false_alarms = np.bincount(alarms, minlength=len(data.images))
 
-    def members(self, partition: slices.Partition) -> list[_Members]:
-        wanted = np.arange(len(partition.wheres))
-        keys = partition.codes, partition.codes[self.outcomes.image], partition.codes[self.outcomes.labels.image]
-        rows = [split_by(np.arange(len(key)), key, wanted) for key in keys]
-        return [_Members(*fields) for fields in zip(partition.wheres, *rows, strict=True)]
-
-    def of_images(self, members: _Members) -> _Scored:
-        scored = self._by_recall(members.where, members.images, members.labels)
-        ap50 = scored.estimates["ap50"] = estimate_ap50(
-            self.outcomes, members.detections, members.labels, self.resamples
-        )
-        entry = scored.slice
-        entry.ap50 = defined(ap50.value)
-        entry.interval = ap_interval(ap50, entry.labels, scored.labelled_groups)
-        entry.false_alarms = int(self.false_alarms[members.images].sum())
-        entry.false_alarms_per_image = entry.false_alarms / entry.images
-        if not set(members.where) & set(self.data.rules.by_recall):
-            entry.judged_by = "ap50"
+    def of_images(self, partition: slices.Partition) -> list[_Scored]:
+        codes, count = partition.codes, len(partition.wheres)
+        label_key = codes[self.outcomes.labels.image]
+        scored = self._by_recall(partition.wheres, label_key, np.arange(len(codes)), codes)
+        ap50s = estimate_ap50s(self.outcomes, codes[self.outcomes.image], label_key, count, self.resamples)
+        false_alarms = np.bincount(codes, self.false_alarms, count).tolist()
+        for one, ap50, alarms in zip(scored, ap50s, false_alarms, strict=True):
+            entry, one.estimates["ap50"] = one.slice, ap50
+            entry.ap50 = defined(ap50.value)
+            entry.interval = ap_interval(ap50, entry.labels, one.labelled_groups)
+            entry.false_alarms = int(alarms)
+            entry.false_alarms_per_image = alarms / entry.images
+            if not set(entry.where) & set(self.data.rules.by_recall):
+                entry.judged_by = "ap50"
         return scored
 
     def of_objects(self) -> list[_Scored]:
         """A false alarm has no colour or type, so these slices have recall alone."""
-        labels = self.outcomes.labels
+        labels, scored = self.outcomes.labels, []
+        for name, attribute in labels.attributes.items():
+            wheres = [{name: value} for value in attribute.values]
+            scored += self._by_recall(wheres, attribute.codes, labels.image, attribute.codes)
+        return scored
+
+    def of_classes(self) -> list[ClassScore]:
+        outcomes, names = self.outcomes, self.data.classes
+        labels = np.bincount(outcomes.labels.category, minlength=len(names)).tolist()
+        ap50s = estimate_ap50s(outcomes, outcomes.category, outcomes.labels.category, len(names), self.resamples.none())
         return [
-            self._by_recall({name: value}, np.unique(labels.image[rows]), rows)
-            for name, attribute in labels.attributes.items()
-            for code, value in enumerate(attribute.values)
-            for rows in [np.flatnonzero(attribute.codes == code)]
+            ClassScore(name, defined(ap.value), count) for name, ap, count in zip(names, ap50s, labels, strict=True)
         ]
 
     def effect(self, twins: slices.Twins) -> Effect:
-        baseline, changed = self._ap50_of(twins.in_baseline), self._ap50_of(twins.in_value)
+        paired = twins.in_baseline | twins.in_value
+        part, side = self.outcomes.of_images(paired), twins.in_value.astype(np.int64)
+        baseline, changed = estimate_ap50s(part, side[part.image], side[part.labels.image], 2, self.resamples)
         return Effect(
             twins.attribute,
             twins.value,
@@ -148,24 +138,38 @@ class _SliceScorer:
             int(twins.in_value.sum()),
         )
 
-    def _ap50_of(self, chosen: Flags) -> Estimate:
-        rows = np.flatnonzero(chosen[self.outcomes.image])
-        return estimate_ap50(self.outcomes, rows, np.flatnonzero(chosen[self.outcomes.labels.image]), self.resamples)
-
-    def _by_recall(self, where: dict[str, str], images: Ints, labels: Ints) -> _Scored:
-        label_image = self.outcomes.labels.image[labels]
-        recall = estimate_recall(label_image, self.found[labels], self.resamples)
-        labelled_groups = len(np.unique(self.resamples.group[label_image]))
-        entry = Slice(
-            where=where,
-            images=len(images),
-            groups=len(np.unique(self.resamples.group[images])),
-            labels=len(labels),
-            recall=defined(recall.value),
-            recall_interval=wilson_interval(recall, len(labels), labelled_groups),
-            judged_by="recall",
+    def _by_recall(self, wheres: list[dict[str, str]], label_key: Ints, image: Ints, key: Ints) -> list[_Scored]:
+        """Label `i` is in the slice `label_key[i]`, and `image[i]` is one of the images of the slice `key[i]`."""
+        count, group, label_image = len(wheres), self.resamples.group, self.outcomes.labels.image
+        columns = zip(
+            wheres,
+            estimate_recalls(label_image, self.found, label_key, count, self.resamples),
+            _distinct(image, key, count),
+            _distinct(group[image], key, count),
+            _distinct(group[label_image], label_key, count),
+            np.bincount(label_key, minlength=count).tolist(),
+            strict=True,
         )
-        return _Scored(entry, {"recall": recall}, labelled_groups)
+        scored = []
+        for where, recall, images, groups, labelled_groups, labels in columns:
+            entry = Slice(
+                where=where,
+                images=images,
+                groups=groups,
+                labels=labels,
+                recall=defined(recall.value),
+                recall_interval=wilson_interval(recall, labels, labelled_groups),
+                judged_by="recall",
+            )
+            scored.append(_Scored(entry, {"recall": recall}, labelled_groups))
+        return scored
+
+
+def _distinct(values: Ints, key: Ints, count: int) -> list[int]:
+    """How many different values each of the keys 0, 1, … `count` − 1 has."""
+    pairs = np.sort(values * count + key)
+    counts: list[int] = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % count, minlength=count).tolist()
+    return counts
 
 
 def _judge_slices(scored: list[_Scored], overall: _Scored) -> None:
@@ -183,12 +187,3 @@ def _judge_slices(scored: list[_Scored], overall: _Scored) -> None:
     ]
     for one, standing, verdict in zip(scored, standings, verdicts(standings, overall.slice.labels), strict=True):
         one.slice.flagged, one.slice.verdict = standing.flagged, verdict
-
-
-def _class_scores(data: Dataset, outcomes: Outcomes) -> list[ClassScore]:
-    labels = np.bincount(outcomes.labels.category, minlength=len(data.classes)).tolist()
-    rows = split_by(np.arange(len(outcomes.hit)), outcomes.category, np.arange(len(data.classes)))
-    return [
-        ClassScore(name, defined(ranked_ap(outcomes.hit[mine], outcomes.level[mine], count)), count)
-        for name, mine, count in zip(data.classes, rows, labels, strict=True)
-    ]

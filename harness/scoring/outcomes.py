@@ -1,6 +1,7 @@
 """What became of every detection and label at IoU 0.5. Matched once, then shared by all slices and resamples."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,15 @@ class Outcomes:
     found_at: Floats
     """For each label, the score of the detection that took it, or minus infinity."""
 
+    def of_images(self, chosen: Flags) -> Self:
+        return self.take(chosen[self.image], chosen[self.labels.image])
+
+    def take(self, detections: Flags, labels: Flags) -> Self:
+        rows = slice(None) if detections.all() else np.flatnonzero(detections)
+        columns = self.image, self.category, self.scores, self.level, self.hit
+        image, category, scores, level, hit = (column[rows] for column in columns)
+        return type(self)(image, category, scores, level, hit, self.labels.take(labels), self.found_at[labels])
+
 
 def judge(ranked: Ranked, overlaps: Overlaps) -> Outcomes:
     labels, detections = ranked.labels, ranked.detections
@@ -30,15 +40,8 @@ def judge(ranked: Ranked, overlaps: Overlaps) -> Outcomes:
     hit = counts & (taken != UNMATCHED)
     found_at = np.full(len(labels), -np.inf)
     found_at[taken[hit]] = detections.scores[hit]
-    return Outcomes(
-        detections.image[counts],
-        detections.category[counts],
-        detections.scores[counts],
-        ranked.level[counts],
-        hit[counts],
-        labels.take(~labels.ignored),
-        found_at[~labels.ignored],
-    )
+    every = Outcomes(detections.image, detections.category, detections.scores, ranked.level, hit, labels, found_at)
+    return every.take(counts, ~labels.ignored)
 
 
 def best_f1_threshold(outcomes: Outcomes) -> float | None:

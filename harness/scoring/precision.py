@@ -24,16 +24,19 @@ def ranked_ap(hit: Flags, level: Ints, labels: int) -> float:
     return float(average_precision(hits[:, None] * 1.0, ends[:, None] * 1.0, np.array([labels], np.float64))[0])
 
 
-def curve_points(hit: Flags, level: Ints) -> Ints:
+def curve_points(hit: Flags, level: Ints, firsts: Ints | None = None) -> Ints:
     """How many of the ranked detections lie at or before each point of the curve that can affect AP.
 
     A point can matter only if its level has a hit. Nor does it matter when the next level holds hits alone, since
-    that one has both more recall and more precision, however the images are weighted.
+    that one has both more recall and more precision, however the images are weighted. Where several curves follow one
+    another, `firsts` are the rows at which they start.
     """
     hit_levels, hits = np.unique(level[hit], return_counts=True)
     starts, ends = np.searchsorted(level, hit_levels), np.searchsorted(level, hit_levels, "right")
     outdone = np.zeros(len(ends), bool)
     outdone[:-1] = (starts[1:] == ends[:-1]) & ((ends - starts)[1:] == hits[1:])
+    if firsts is not None:
+        outdone &= ~np.isin(ends, firsts, kind="table")
     return ends[~outdone]
 
 

@@ -1,6 +1,7 @@
 """From resampled values to 95% intervals and to the test behind a `weak` verdict."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance
     value = min(estimate.value, 1.0)
     spread, variance = value * (1 - value), resampled.var(ddof=1) + least_variance
     trials = min(labels, spread / variance) if spread > 1e-12 and variance > 0 else labels
-    weight = _student_t(groups - 1, 1 - ALPHA / 2) ** 2 / trials
+    weight = student_t(groups - 1, 1 - ALPHA / 2) ** 2 / trials
     centre = (value + weight / 2) / (1 + weight)
     half = math.sqrt(weight * spread + weight**2 / 4) / (1 + weight)
     return max(0.0, min(value, float(centre - half))), min(1.0, max(value, float(centre + half)))
@@ -62,7 +63,7 @@ def is_below(part: Estimate, whole: Estimate, labels: int, groups: int, tests: i
         return False
     middle = values[:, 0].mean()
     variance = resampled.var(ddof=1) + least_variance / (middle * (1 - middle)) ** 2
-    return bool(gaps[0] < -_student_t(groups - 1, 1 - ALPHA / tests) * math.sqrt(variance))
+    return bool(gaps[0] < -student_t(groups - 1, 1 - ALPHA / tests) * math.sqrt(variance))
 
 
 def defined(value: float) -> float | None:
@@ -73,7 +74,21 @@ def _drawn(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
-def _student_t(freedom: int, probability: float) -> float:
-    from scipy.special import stdtrit  # slow to import, and not needed without resamples
+@cache
+def student_t(freedom: int, probability: float) -> float:
+    """The quantile, for a probability above a half. SciPy takes longer to import than a benchmark takes to score.
 
-    return float(stdtrit(freedom, probability))
+    With t = √freedom · tan(angle), the chance of lying within ±t is a finite series in the angle's cosine
+    (Abramowitz and Stegun, 26.7.3 and 26.7.4). It is concave, so Newton's steps from 0 never overshoot.
+    """
+    odd = freedom % 2
+    powers = np.arange(odd, freedom - 1, 2.0)
+    terms = np.cumprod(np.append(1, (powers[1:] - 1) / powers[1:]))[: len(powers)]
+    slope = 2 / math.sqrt(math.pi) * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+    angle, step = 0.0, 1.0
+    while step > 1e-9 * angle:
+        series = math.sin(angle) * float(np.sum(terms * math.cos(angle) ** powers))
+        within = (angle + series) * 2 / math.pi if odd else series
+        step = (2 * probability - 1 - within) / (slope * math.cos(angle) ** (freedom - 1))
+        angle += step
+    return math.sqrt(freedom) * math.tan(angle)

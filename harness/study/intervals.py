@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
 from harness.data.records import Floats
 from harness.scoring.bootstrap import Estimate
 from harness.scoring.comparison_paired import Measured, Paired
-from harness.scoring.statistics import ALPHA, Interval, ap_interval
+from harness.scoring.statistics import ALPHA, Interval, ap_interval, student_t
 
 
 def values(by_seed: Sequence[Measured]) -> Floats:
@@ -39,6 +38,6 @@ def _widened(over_groups: Interval | None, by_seed: Floats, least: float) -> Int
     if over_groups is None:
         return None
     seeds, mean = len(by_seed), float(by_seed.mean())
-    margin = stdtrit(seeds - 1, 1 - ALPHA / 2) * by_seed.std(ddof=1) / math.sqrt(seeds) if seeds > 1 else 0.0
+    margin = student_t(seeds - 1, 1 - ALPHA / 2) * by_seed.std(ddof=1) / math.sqrt(seeds) if seeds > 1 else 0.0
     low, high = (math.hypot(end - mean, margin) for end in over_groups)
     return max(least, mean - low), min(1.0, mean + high)

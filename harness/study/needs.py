@@ -8,9 +8,10 @@ import numpy as np
 
 from harness.data.records import Flags
 from harness.errors import InputError, listing
-from harness.scoring.bootstrap import Resamples, estimate_ap50
+from harness.scoring.bootstrap import Resamples
 from harness.scoring.comparison_paired import Measured, Paired
 from harness.scoring.comparison_sides import DetectorSide
+from harness.scoring.curves import estimate_ap50
 from harness.scoring.detection import Scoring, score_detections
 from harness.scoring.entry import Entry
 from harness.scoring.result import Slice
@@ -73,9 +74,8 @@ def rank_needs(model: Entry, scoring: Scoring) -> tuple[Slice, list[Need]]:
 
 
 def ap50_on(side: DetectorSide, images: Flags) -> Measured:
-    rows, label_rows = (np.flatnonzero(images[image]) for image in (side.outcomes.image, side.outcomes.labels.image))
-    estimate = estimate_ap50(side.outcomes, rows, label_rows, side.resamples)
-    return Measured.of(estimate, side.outcomes.labels.image[label_rows], side.resamples)
+    part = side.outcomes.of_images(images)
+    return Measured.of(estimate_ap50(part, side.resamples), part.labels.image, side.resamples)
 
 
 def choose_targets(needs: Sequence[Need], by: str | None, weakest: int | None, named: Sequence[str]) -> list[Need]:

@@ -82,4 +82,4 @@ def _code_digest() -> str:
     package = Path(__file__).parents[2]
     sources = (path for name in _SCORING_PACKAGES for path in (package / name).rglob("*"))
     scorer = [path for path in sources if path.suffix in (".py", ".html") and path.parent != package / "board/site"]
-    return sha256_of([files_sha256(sorted(scorer)), *map(version, ("numpy", "scipy"))])
+    return sha256_of([files_sha256(sorted(scorer)), version("numpy")])

@@ -6,11 +6,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from harness.data.records import Flags
 from harness.scoring.comparison_paired import Measured, Paired
-from harness.scoring.statistics import ALPHA
+from harness.scoring.statistics import ALPHA, student_t
 
 _TIE = 1e-12
 
@@ -40,7 +39,7 @@ def margin(groups: int, objects: float, resamples: int) -> Margin | None:
     """None where there are too few groups for an interval."""
     if (without_spread := Paired(0.0, np.zeros(resamples), groups, objects).interval()) is None:
         return None
-    student = float(stdtrit(min(groups, resamples) - 1, 1 - ALPHA / 2))
+    student = student_t(min(groups, resamples) - 1, 1 - ALPHA / 2)
     return Margin(student * math.sqrt(groups / (groups - 1)), without_spread[1])
 
 

@@ -10,9 +10,9 @@ from harness.board.copies import Signature, signature
 from harness.board.standings.failures import FAILURE_SPLIT, failure_galleries
 from harness.board.submission import Submission
 from harness.scoring import slices
-from harness.scoring.bootstrap import Estimate, Resamples, estimate_recall
+from harness.scoring.bootstrap import Estimate, Resamples
 from harness.scoring.comparison_paired import Measured
-from harness.scoring.comparison_sides import Side, rows_by, side_of
+from harness.scoring.comparison_sides import Side, recall_measures, side_of
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.payload.result import METRICS, PayloadResult
@@ -123,9 +123,8 @@ def _sliced(entry: Entry, side: Side) -> Iterator[tuple[tuple[str, str], Measure
             if measures[side.metric].groups:
                 yield (name, where[name]), measures[side.metric]
     for name, attribute in by_recall.items():
-        for value, rows in zip(attribute.values, rows_by(attribute.codes, len(attribute.values)), strict=True):
-            recall = estimate_recall(targets.image[rows], targets.found[rows], side.resamples)
-            yield (name, value), Measured.of(recall, targets.image[rows], side.resamples)
+        for value, recall in zip(attribute.values, recall_measures(targets, attribute, side.resamples), strict=True):
+            yield (name, value), recall
 
 
 def _score(result: AnyResult, where: dict[str, str], measured: Measured) -> Score:

@@ -57,7 +57,7 @@ class Tallies:
         loaded, guns = count["loaded"], count["gun loaded"]
 
         def measure(part: Floats, whole: Floats, trials: Floats) -> Measure:
-            return Measure(ratio(part, whole), int(trials[0]))
+            return Measure(Estimate.of(ratio(part, whole)), int(trials[0]))
 
         def f1(hits: Floats, labelled: Floats, said: Floats) -> Measure:
             return measure(2 * hits, (labelled + said) * (labelled > 0), labelled + said - hits)

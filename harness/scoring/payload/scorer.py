@@ -9,11 +9,12 @@ import numpy as np
 from harness.data.claims import DEFAULT_THRESHOLD, Claim, FrameClaims, least_score
 from harness.data.drones import MEANINGS, Drones, class_meanings, is_payload, label_notes
 from harness.data.payloads import BIRD, DRONE
-from harness.data.records import Dataset, Detections, Ints, Rules
+from harness.data.records import Dataset, Detections, Flags, Ints, Rules
 from harness.errors import counted
 from harness.scoring import slices
-from harness.scoring.bootstrap import Estimate, Resamples, estimate_ap50, split_by
+from harness.scoring.bootstrap import Estimate, Resamples, rows_by
 from harness.scoring.captions import PARSER_VERSION
+from harness.scoring.curves import estimate_ap50
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.matching import find_overlaps
@@ -37,6 +38,7 @@ class Judged:
 
     data: Dataset
     drones: Drones
+    gun_frames: Flags
     threshold: float | None
     cases: Cases
     tallies: Tallies
@@ -47,8 +49,9 @@ class Judged:
         data, drones = entry.data, Drones.of(entry.data)
         threshold = _threshold(entry)
         cases = Cases.of(drones, _claims(entry, drones, threshold))
-        tallies = Tallies.of(cases, gun_frames(data, drones), _offers_pointing(entry))
-        return cls(data, drones, threshold, cases, tallies, _stage_one(data, entry.detections))
+        armed = gun_frames(data, drones)
+        tallies = Tallies.of(cases, armed, _offers_pointing(entry))
+        return cls(data, drones, armed, threshold, cases, tallies, _stage_one(data, entry.detections))
 
     def measures(self, images: Ints, resamples: Resamples) -> dict[str, Measure]:
         """Every metric on these images, by its field in `PayloadSlice`."""
@@ -58,9 +61,9 @@ class Judged:
         for name, meaning in _STAGE_ONE.items():
             measures[name] = Measure(Estimate(np.nan, np.full(len(resamples), np.nan)), 0)
             if (found := self.stage_one) is not None and (found.category == meaning).any():
-                rows = np.flatnonzero(chosen[found.image] & (found.category == meaning))
-                labels = np.flatnonzero(chosen[found.labels.image] & (found.labels.category == meaning))
-                measures[name] = Measure(estimate_ap50(found, rows, labels, resamples), len(labels))
+                labels = chosen[found.labels.image] & (found.labels.category == meaning)
+                part = found.take(chosen[found.image] & (found.category == meaning), labels)
+                measures[name] = Measure(estimate_ap50(part, resamples), len(part.labels))
         return measures
 
 
@@ -70,11 +73,7 @@ def score_payloads(entry: Entry, scoring: Scoring) -> PayloadResult:
     (overall, whole, _), *scored = (
         _slice(judged, where, images, resamples)
         for partition in (slices.whole(data), *slices.image_partitions(data))
-        for where, images in zip(
-            partition.wheres,
-            split_by(np.arange(len(data.images)), partition.codes, np.arange(len(partition.wheres))),
-            strict=True,
-        )
+        for where, images in zip(partition.wheres, rows_by(partition.codes, len(partition.wheres)), strict=True)
     )
     standings = [
         Standing(estimate, whole, len(one.where) == 1, one.groups, loaded_groups, one.loaded)
@@ -181,7 +180,7 @@ def _slice(
 def _plain_scores(judged: Judged, claims: FrameClaims) -> dict[str, float | None]:
     cases = Cases.of(judged.drones, claims)
     has_pointing = any(claim is not None and claim.points is not None for claim in cases.claims)
-    tallies = Tallies.of(cases, gun_frames(judged.data, judged.drones), has_pointing)
+    tallies = Tallies.of(cases, judged.gun_frames, has_pointing)
     measures = tallies.measures(np.arange(len(cases)), Resamples.draw(judged.data.images, 0, 0))
     return {name: defined(measures[name].estimate.value) for name in METRICS if name in measures}
 
