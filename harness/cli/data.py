@@ -5,6 +5,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+from harness.cli import data_review
 from harness.cli.options import BENCHMARK_FORMS, Commands, Pairs, add_command
 from harness.errors import InputError
 
@@ -48,7 +49,7 @@ def add_to(commands: Commands) -> None:
 
     add = _with_name(add_command(actions, "preview", preview, "draw a sheet of labelled images")).add_argument
     add("--out", required=True, type=Path, metavar="FILE", help="a .jpg or .png file")
-    add("--split", help="default mini")
+    add("--split", help="default mini, or test where there is none")
     add("--size", type=int, metavar="PIXELS", help="of each picture (default 128)")
 
     add = _with_name(add_command(actions, "push", push, "publish a benchmark on the Hugging Face Hub")).add_argument
@@ -57,6 +58,9 @@ def add_to(commands: Commands) -> None:
 
     add = _with_name(add_command(actions, "pull", pull, "download a published benchmark into the cache")).add_argument
     add("--split", dest="splits", action="append", metavar="SPLIT", help="repeatable (default: all)")
+
+    for module in (data_review,):
+        module.add_to(actions)
 
 
 def list_benchmarks(json: bool = False) -> None:
@@ -104,7 +108,6 @@ def export(
     seed: int | None = None,
     workers: int | None = None,
 ) -> None:
-    from harness.data.benchmark import DEFAULT_SPLIT
     from harness.data.catalogue import find_benchmark
     from harness.data.export import claim_folder, export_splits
     from harness.data.progress import Progress
@@ -112,7 +115,8 @@ def export(
     from harness.synthesis.supply import supply_images
     from harness.synthesis.train import parse_mix, train_split
 
-    benchmark, splits = find_benchmark(name), splits or [DEFAULT_SPLIT]
+    benchmark = find_benchmark(name)
+    splits = splits or [benchmark.default_split]
     if _TRAIN not in splits and (images, mix, seed) != (None, None, None):
         raise InputError("--images, --mix and --seed shape the train split. Add --split train.")
     claim_folder(out)
@@ -130,7 +134,6 @@ def export(
 
 
 def preview(name: str, out: Path, split: str | None = None, size: int = 128) -> None:
-    from harness.data.benchmark import DEFAULT_SPLIT
     from harness.data.catalogue import find_benchmark
     from harness.data.progress import Progress
     from harness.report.contact_sheet import contact_sheet
@@ -140,7 +143,7 @@ def preview(name: str, out: Path, split: str | None = None, size: int = 128) -> 
         raise InputError(f"{out}: --out must end in .jpg or .png.")
     benchmark = find_benchmark(name)
     supply = partial(supply_images, benchmark, progress=Progress())
-    sheet = contact_sheet(benchmark.split(split or DEFAULT_SPLIT), size, supply)
+    sheet = contact_sheet(benchmark.split(split or benchmark.default_split), size, supply)
     out.parent.mkdir(parents=True, exist_ok=True)
     sheet.save(out, quality=82, subsampling=0)
     print(f"{out}: labels are yellow, and ignored ones pink.")
