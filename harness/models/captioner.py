@@ -1,10 +1,11 @@
 """What a captioning adapter must offer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from harness.data.records import Floats, Pixels
+from harness.errors import InputError, counted
 from harness.models.detector import ModelInfo
 
 
@@ -15,6 +16,15 @@ class Unanswered:
     reason: str
     final: bool = field(default=False, compare=False)
     """Whether asking again would pay for the same: the request was refused, or the reply blocked, empty or cut off."""
+
+
+def refuse_unanswered(failures: Mapping[str, Unanswered]) -> None:
+    """End a run whose other images are answered. `failures` is by file."""
+    for file, first in failures.items():
+        raise InputError(
+            f"There is no reply for {counted(len(failures), 'image')}, so the run cannot be scored yet. "
+            f"The first is {file}: {first.reason.rstrip('.')}."
+        )
 
 
 @runtime_checkable

@@ -126,3 +126,9 @@ def concurrency_of(request: Request) -> int:
     if concurrency > MOST_CONCURRENCY:
         raise InputError(f"--model-arg concurrency={concurrency}: the limit is {MOST_CONCURRENCY}.")
     return concurrency
+
+
+def steady(request: Request, most_tokens: int) -> types.GenerateContentConfig:
+    """Settings under which a reply varies least."""
+    most_tokens = request.arg("max_new_tokens", positive, most_tokens)
+    return types.GenerateContentConfig(temperature=0, seed=0, max_output_tokens=most_tokens)

@@ -8,8 +8,8 @@ from harness.data.payloads import PROMPT
 from harness.data.records import Pixels
 from harness.errors import needs_extra
 from harness.models.captioner import Unanswered
-from harness.models.detector import ModelInfo, Request, positive
-from harness.models.gemini_client import PACING, Gemini, concurrency_of, image_part
+from harness.models.detector import ModelInfo, Request
+from harness.models.gemini_client import PACING, Gemini, concurrency_of, image_part, steady
 
 with needs_extra("gemini"):
     from google.genai import types
@@ -22,8 +22,7 @@ class GeminiCaptioner:
     def __init__(self, request: Request) -> None:
         request.allow("prompt", "max_new_tokens", *PACING)
         self.prompt = request.arg("prompt", str, PROMPT)
-        most_tokens = request.arg("max_new_tokens", positive, MOST_NEW_TOKENS)
-        self._config = types.GenerateContentConfig(temperature=0, seed=0, max_output_tokens=most_tokens)
+        self._config = steady(request, MOST_NEW_TOKENS)
         self._concurrency = concurrency_of(request)
         self._gemini = Gemini.of(request)
         identity = hashlib.sha256(repr((request.target, self.prompt)).encode()).hexdigest()

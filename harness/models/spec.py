@@ -19,6 +19,8 @@ _DETECTORS = {
     "hf": "transformers_model",
     "mmdet": "mmdet_model",
     "mmyolo": "mmdet_model",
+    "vlm": "vlm_detector",
+    "gemini": "gemini_detector",
     "python": "python_model",
 }
 _CAPTIONERS = {"vlm": "vlm_model", "gemini": "gemini_model", "python": "python_captioner"}
@@ -49,7 +51,12 @@ class Spec:
 
     @property
     def detects(self) -> bool:
-        return self.backend in _DETECTORS
+        return self.backend in _DETECTORS and not self.describes
+
+    @property
+    def describes(self) -> bool:
+        """Whether it gives captions on the payload task. `python:` code is asked instead."""
+        return self.backend in (*_CAPTIONERS, PIPELINE, BASELINE) and self.backend != "python"
 
     def load(self, request: Request) -> Detector:
         detector: Detector = self._load(_DETECTORS, "detector", request)

@@ -23,11 +23,12 @@ with needs_extra("vlm"):
     from harness.models.vlm_pretrained import dtype_named, fastest_dtype, pretrained
 
 MOST_NEW_TOKENS = 32
+MODEL_OPTIONS = ("adapter", "dtype", "image_size")
 
 
 class VlmCaptioner:
     def __init__(self, request: Request) -> None:
-        request.allow("prompt", "adapter", "max_new_tokens", "dtype", "image_size")
+        request.allow("prompt", "max_new_tokens", *MODEL_OPTIONS)
         adapter = request.arg("adapter", lambda text: Path(text).expanduser(), None)
         self.trained_with = trained = trained_with(adapter) if adapter else None
         self.cropping: Cropping | None = trained.cropping if trained else None

@@ -1,5 +1,7 @@
-"""Loading a transformers image-text model and its processor."""
+"""Loading a transformers image-text or language model and its processor."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +26,33 @@ def fastest_dtype(device: str) -> torch.dtype:
 
 def pretrained(target: str, dtype: torch.dtype, image_size: int | None) -> tuple[Any, Any]:
     """The model and processor of a folder or ID[@REV]. Code that comes with them is never run."""
-    folder = Path(target).expanduser()
-    name, _, revision = (str(folder), "", "") if folder.is_dir() else target.partition("@")
-    source = {"revision": revision or None, "trust_remote_code": False}
-    try:
+    with _source(target) as (name, source):
         config = transformers.AutoConfig.from_pretrained(name, **source)
         if type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
             raise ValueError(f"{config.model_type} is not an image-text model")
         processor = transformers.AutoProcessor.from_pretrained(name, **source)
         _set_image_size(processor, config, image_size)
-        model, report = transformers.AutoModelForImageTextToText.from_pretrained(
-            name, dtype=dtype, output_loading_info=True, **source
-        )
+    return _whole(transformers.AutoModelForImageTextToText, target, dtype), processor
+
+
+def pretrained_for_text(target: str, dtype: torch.dtype) -> tuple[Any, Any]:
+    """A language model and its tokenizer, or an image-text model and its processor."""
+    with _source(target) as (name, source):
+        if type(transformers.AutoConfig.from_pretrained(name, **source)) in (
+            transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        ):
+            return pretrained(target, dtype, None)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
+    return _whole(transformers.AutoModelForCausalLM, target, dtype), tokenizer
+
+
+@contextmanager
+def _source(target: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The arguments of `from_pretrained`. A failure in the block is put down to the target."""
+    folder = Path(target).expanduser()
+    name, _, revision = (str(folder), "", "") if folder.is_dir() else target.partition("@")
+    try:
+        yield name, {"revision": revision or None, "trust_remote_code": False}
     except InputError:
         raise
     except Exception as error:  # the Hub, safetensors and transformers each raise their own
@@ -44,12 +61,17 @@ def pretrained(target: str, dtype: torch.dtype, image_size: int | None) -> tuple
             f"vlm:{target}: cannot be loaded ({reason}). Check the name or folder, the revision and the "
             "network. A gated model, such as PaliGemma, needs its licence accepted and `hf auth login`."
         ) from error
+
+
+def _whole(kind: Any, target: str, dtype: torch.dtype) -> Any:
+    with _source(target) as (name, source):
+        model, report = kind.from_pretrained(name, dtype=dtype, output_loading_info=True, **source)
     if missing := sorted(report["missing_keys"]):
         raise InputError(
             f"vlm:{target}: has no weights for {listing(missing, 3)}, which would be left random. "
             "Use a whole checkpoint."
         )
-    return model.eval().requires_grad_(False), processor
+    return model.eval().requires_grad_(False)
 
 
 def _set_image_size(processor: Any, config: Any, side: int | None) -> None:
