@@ -12,7 +12,22 @@ from harness.errors import InputError
 from harness.version import __version__
 
 if TYPE_CHECKING:
-    from harness.api import Comparison, PayloadResult, Result, compare, evaluate, parse_caption, score
+    from harness.api.comparing import compare
+    from harness.api.evaluation import evaluate, score
+    from harness.scoring.captions import parse_caption
+    from harness.scoring.comparison_result import Comparison
+    from harness.scoring.payload.result import PayloadResult
+    from harness.scoring.result import Result
+
+_HOMES = {
+    "compare": "api.comparing",
+    "evaluate": "api.evaluation",
+    "score": "api.evaluation",
+    "parse_caption": "scoring.captions",
+    "Comparison": "scoring.comparison_result",
+    "PayloadResult": "scoring.payload.result",
+    "Result": "scoring.result",
+}
 
 __all__ = [
     "Comparison",
@@ -29,9 +44,9 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Load the API on first use, so that `harness --help` does not wait for NumPy."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
-    return getattr(import_module("harness.api"), name)
+    return getattr(import_module(f"harness.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from harness.errors import printable
 
 if TYPE_CHECKING:
-    from harness.api import AnyResult
+    from harness.api.entries import AnyResult
 
 _STDOUT, _STDERR = 1, 2
 

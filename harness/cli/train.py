@@ -108,7 +108,7 @@ def _warn_of_held_out_kinds(data: "Dataset") -> None:
 def _choose_threshold(model: Path, source: dict[str, Any]) -> None:
     import tempfile
 
-    from harness.api import evaluate
+    from harness.api.evaluation import evaluate
     from harness.scoring.payload.result import PayloadResult
     from harness.training.export import store_threshold
 

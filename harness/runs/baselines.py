@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from harness.data.drones import Drones
-from harness.data.images import image_bytes
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
 from harness.models.detector import Found, ModelInfo
-from harness.runs.decoding import image_digest
+from harness.runs.decoding import digest_of
 from harness.runs.inference import Answer
 from harness.runs.record import sha256_of
 from harness.scoring.payload.baselines import BASELINES, baseline_claims
@@ -29,5 +28,4 @@ class Baseline:
     def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
         claims = baseline_claims(self.name, data, Drones.of(data))
         for row in rows:
-            digest = image_digest(image_bytes(data.image_path(row)))
-            yield Answer(data.images.files[row], digest, Found.nothing(), None, claims[row])
+            yield Answer(data.images.files[row], digest_of(data, row), Found.nothing(), None, claims[row])

@@ -14,8 +14,8 @@ from harness.data.drones import Drones
 from harness.data.payloads import DRONE
 from harness.data.progress import Progress
 from harness.data.records import Dataset, Floats, Pixels
-from harness.errors import InputError, counted
-from harness.models.captioner import Captioner, Confident, Unanswered
+from harness.errors import InputError
+from harness.models.captioner import Captioner, Confident, Unanswered, refuse_unanswered
 from harness.models.detector import Found, ModelInfo
 from harness.models.occlusion import Occlusion, peaks
 from harness.runs.decoding import decoded
@@ -62,23 +62,20 @@ class Captioning:
 
     def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
         """Images that get no reply are passed over, and named in an error once all the others are answered."""
-        failures: list[str] = []
+        failures: dict[str, Unanswered] = {}
         for batch in self._batches(data, list(rows)):
             replies = iter(self._captions([view.pixels for _, views in batch for view in views], batch[0][0].file))
             for answer, views in batch:
                 own = [next(replies) for _ in views]
                 if failed := [reply for reply in own if isinstance(reply, Unanswered)]:
-                    failures.append(f"{answer.file}: {failed[0].reason.rstrip('.')}.")
+                    failures[answer.file] = failed[0]
                     if len(failures) == 1:
-                        self.progress.say(f"No reply for {failures[0]} Going on with the other images.")
+                        reason = failed[0].reason.rstrip(".")
+                        self.progress.say(f"No reply for {answer.file}: {reason}. Going on with the other images.")
                 else:
                     claims = (self._claim(view, str(text), answer.file) for view, text in zip(views, own, strict=True))
                     yield replace(answer, claims=tuple(claims))
-        if failures:
-            raise InputError(
-                f"There is no reply for {counted(len(failures), 'image')}, so the run cannot be scored yet. "
-                f"The first is {failures[0]}"
-            )
+        refuse_unanswered(failures)
 
     def _batches(self, data: Dataset, rows: list[int]) -> Iterator[list[tuple[Answer, list[_View]]]]:
         batch: list[tuple[Answer, list[_View]]] = []

@@ -45,7 +45,7 @@ class Loaded:
 
 
 def is_captioner_spec(model: Model) -> bool:
-    return isinstance(model, str) and not Spec.parse(model).detects
+    return isinstance(model, str) and Spec.parse(model).describes
 
 
 def load_model(
@@ -66,7 +66,7 @@ def load_model(
 
     if isinstance(model, str | Path):
         name, spec = str(model), Spec.parse(str(model), has_drone_class(data))
-        if not spec.detects and data.task != "payload":
+        if spec.backend in (BASELINE, PIPELINE) and data.task != "payload":
             raise InputError(
                 f"--model {name}: describes drones' payloads. Add --benchmark payload, or --data with a drone class."
             )
@@ -74,7 +74,7 @@ def load_model(
             return loader.baseline(name, Baseline(spec.target))
         if spec.backend == PIPELINE:
             return loader.pipeline(name, droneground.read_pipeline(replace(request, target=spec.target)))
-        if not spec.detects:
+        if spec.describes and data.task == "payload":
             return loader.captioning(name, options.model_args, spec.load_captioner(request))
         if spec.backend != "python":
             return loader.detecting(name, spec.load(request))

@@ -40,12 +40,14 @@ class Resamples:
         size = len(groups.values)
         if count > (most := MOST_WEIGHTS // size):
             raise InputError(f"--resamples must be at most {most:,} for a data set of {size:,} groups, not {count}.")
+        if not count:
+            return cls(groups.codes, np.empty((size, 0), np.uint8), 1)
         bits = np.random.PCG64(seed)  # raw bits stay the same across NumPy releases; Generator's methods may not
         weights = np.empty((count, size), np.uint8)
         for resample in weights:
             drawn = ((bits.random_raw(size) >> 32) * size) >> 32
             resample[:] = np.bincount(drawn.view(np.int64), minlength=size)
-        return cls(groups.codes, np.ascontiguousarray(weights.T), int(weights.max(initial=1)))
+        return cls(groups.codes, np.ascontiguousarray(weights.T), int(weights.max()))
 
     def __len__(self) -> int:
         return len(self.weights.T)

@@ -9,7 +9,7 @@ from typing import Any
 import filelock
 import msgspec
 
-from harness.api import evaluate
+from harness.api.evaluation import evaluate
 from harness.api.entries import open_entry
 from harness.data.catalogue import find_benchmark
 from harness.data.files import files_sha256, write_whole

@@ -136,7 +136,7 @@ def test_given_crops_are_captioned_anew_when_the_labelled_boxes_move(data):
         (f"beta = -1\n{PIPELINE}", "beta"),
         (f"{PIPELINE}[occlusion]\npatch = 3", "no setting 'patch'"),
         (PIPELINE.replace("python:models.py:Looker", "a.onnx"), "is not a captioner"),
-        (PIPELINE.replace("python:models.py:detect", "gemini:x"), "is not a detector"),
+        (PIPELINE.replace("python:models.py:detect", "baseline:x"), "is not a detector"),
     ],
 )
 def test_a_bad_pipeline_file_is_refused(data, text, message):
