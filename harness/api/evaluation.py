@@ -34,6 +34,8 @@ def evaluate(
     model_args: Mapping[str, object] | None = None,
     class_map: Mapping[Any, object] | None = None,
     device: str = "auto",
+    ray: str | None = None,
+    workers: int | None = None,
     batch_size: int = 8,
     limit: int | None = None,
     tile: int | Literal["auto", "on", "off"] = "auto",
@@ -52,12 +54,14 @@ def evaluate(
     `model` is a spec such as "best.pt" or "hf:facebook/detr-resnet-50", or a function from an RGB array to rows
     of x1, y1, x2, y2, score and class, or to a caption. Without `data` or `benchmark`, it runs on the aerial
     benchmark's mini split. The folder also gets a `report.html`, unless `report` is False.
+    `device="cuda:0,cuda:1"` uses several GPUs, and `ray="HOST:PORT"` a Ray cluster.
 
     >>> result = evaluate("best.pt", data="labels.json", attributes="attributes.csv", protocol="centre")
     >>> result.to_pandas()
 
     Raises `InputError` on bad input.
     """
+    from harness.runs.cluster.plan import cluster_at
     from harness.runs.folder import RunFolder
     from harness.runs.loading import is_captioner_spec
     from harness.runs.options import RunOptions
@@ -93,8 +97,11 @@ def evaluate(
     )
     source = wanted.source()
     labelled = wanted.adjusted(wanted.labels(source), is_captioner_spec(model))
-    supply = partial(supply_images, source, progress=progress) if isinstance(source, Benchmark) else None
-    folder = RunFolder(run_model(model, labelled, options, progress, supply))
+    with cluster_at(ray, workers) as cluster:
+        supply = None
+        if isinstance(source, Benchmark):
+            supply = partial(supply_images, source, progress=progress, workers=cluster or workers)
+        folder = RunFolder(run_model(model, labelled, options, progress, supply, cluster))
     record, entry = folder.record(), open_entry(folder.path)
     entry = replace(entry, data=replace(entry.data, image_root=labelled.image_root))
     _save_heatmaps(entry, heatmaps, progress)

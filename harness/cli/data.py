@@ -31,6 +31,7 @@ def add_to(commands: Commands) -> None:
     add("--seed", type=int, metavar="N", help="make a fresh set of the same design, with its own labels")
     add("--out", type=Path, metavar="DIR", help="write a whole benchmark here, for --benchmark DIR")
     add("--workers", type=int, metavar="N", help="default: one for each core")
+    add("--ray", metavar="ADDRESS", help="render on this Ray cluster: auto or HOST:PORT")
 
     add = _with_name(add_command(actions, "export", export, "write a split as a COCO or YOLO data set")).add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
@@ -46,6 +47,7 @@ def add_to(commands: Commands) -> None:
     add("--mix", action=Pairs, metavar="FACTOR=VALUES", help="of train, as in scene=urban:3,forest; repeatable")
     add("--seed", type=int, metavar="N", help="of train (default 0)")
     add("--workers", type=int, metavar="N", help="for rendering (default: one for each core)")
+    add("--ray", metavar="ADDRESS", help="render on this Ray cluster: auto or HOST:PORT")
 
     add = _with_name(add_command(actions, "preview", preview, "draw a sheet of labelled images")).add_argument
     add("--out", required=True, type=Path, metavar="FILE", help="a .jpg or .png file")
@@ -76,9 +78,11 @@ def build(
     seed: int | None = None,
     out: Path | None = None,
     workers: int | None = None,
+    ray: str | None = None,
 ) -> None:
     from harness.data.catalogue import find_benchmark
     from harness.data.progress import Progress
+    from harness.runs.cluster.plan import cluster_at
     from harness.synthesis.build import build_like
     from harness.synthesis.supply import ready_split
 
@@ -88,14 +92,16 @@ def build(
         raise InputError(
             "train has no fixed size. Render it with: harness data export --split train --images N --out DIR"
         )
-    if seed is None and out is None:
-        for split in splits:
-            data = ready_split(benchmark, split, Progress(), workers)
-            print(f"{data.name}: {len(data.images):,} images in {data.image_root}")
-    else:
-        built = build_like(benchmark, seed, out, splits, Progress(), workers)
-        folder = shlex.quote(str(built.folder))
-        print(f"Built {built.title}. Use it with: harness eval --model SPEC --benchmark {folder} --split {splits[-1]}")
+    with cluster_at(ray, workers) as cluster:
+        if seed is None and out is None:
+            for split in splits:
+                data = ready_split(benchmark, split, Progress(), cluster or workers)
+                print(f"{data.name}: {len(data.images):,} images in {data.image_root}")
+        else:
+            built = build_like(benchmark, seed, out, splits, Progress(), cluster or workers)
+            folder = shlex.quote(str(built.folder))
+            command = f"harness eval --model SPEC --benchmark {folder} --split {splits[-1]}"
+            print(f"Built {built.title}. Use it with: {command}")
 
 
 def export(
@@ -107,10 +113,12 @@ def export(
     mix: dict[str, str] | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    ray: str | None = None,
 ) -> None:
     from harness.data.catalogue import find_benchmark
     from harness.data.export import claim_folder, export_splits
     from harness.data.progress import Progress
+    from harness.runs.cluster.plan import cluster_at
     from harness.synthesis.build import origin_of
     from harness.synthesis.supply import supply_images
     from harness.synthesis.train import parse_mix, train_split
@@ -122,13 +130,14 @@ def export(
     claim_folder(out)
     # All labels first, so that a misspelt split is refused before any rendering.
     ready = {split: benchmark.split(split) for split in splits if split != _TRAIN}
-    if _TRAIN in splits:
-        blueprint, _ = origin_of(benchmark)
-        ready[_TRAIN] = train_split(
-            blueprint, 1000 if images is None else images, seed or 0, workers, parse_mix(mix or {})
-        )
-    for split in ready.keys() - {_TRAIN}:
-        supply_images(benchmark, ready[split], Progress(), workers)
+    with cluster_at(ray, workers) as cluster:
+        if _TRAIN in splits:
+            blueprint, _ = origin_of(benchmark)
+            ready[_TRAIN] = train_split(
+                blueprint, 1000 if images is None else images, seed or 0, cluster or workers, parse_mix(mix or {})
+            )
+        for split in ready.keys() - {_TRAIN}:
+            supply_images(benchmark, ready[split], Progress(), cluster or workers)
     for line in export_splits({split: ready[split] for split in splits}, kind, out):
         print(line)
 

@@ -20,7 +20,9 @@ def add_to(commands: Commands) -> None:
         "vlm:ID, gemini:MODEL, droneground:FILE.toml or baseline:NAME",
     )
     add("--model-arg", dest="model_args", action=Pairs, metavar="KEY=VALUE", help="an option of the model; repeatable")
-    add("--device", help="cpu, cuda, cuda:1, mps… (default: a GPU if there is one)")
+    add("--device", help="cpu, cuda, cuda:1, mps, or several: cuda:0,cuda:1 (default: a GPU if there is one)")
+    add("--ray", metavar="ADDRESS", help="render and predict on this Ray cluster: auto or HOST:PORT")
+    add("--workers", type=int, metavar="N", help="how many render and, with --ray, predict (default: as many as fit)")
     add("--batch-size", type=int, metavar="N", help="default 8")
     add(
         "--tile",
