@@ -105,11 +105,10 @@ def _explain(labels: Labels, detections: Detections) -> tuple[Ints, Ints]:
 def _closest(labels: Labels, detections: Detections) -> list[tuple[Floats, Ints]]:
     """For each detection the best IoU and that label: first among those of its class, then among the others."""
     rows = np.flatnonzero(~labels.ignored)
-    # A box with IoU 0.1 is at most ten times as wide as the label, so its centre is within 4.5 widths of it.
+    # A box with IoU 0.1 is at most ten times as wide or tall as the label, so its centre is within 4.5 sides of it.
     reach = labels.boxes[rows]
-    margin = np.minimum(reach[:, 2] * (1 / BACKGROUND_OVERLAP - 1), detections.boxes[:, 2].max(initial=0)) / 2
-    reach[:, 0] -= margin
-    reach[:, 2] += 2 * margin
+    margin = np.minimum(reach[:, 2:] * (1 / BACKGROUND_OVERLAP - 1), detections.boxes[:, 2:].max(axis=0, initial=0)) / 2
+    reach += np.hstack([-margin, 2 * margin])
     found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     for outer, detection in spanning_pairs(reach, labels.image[rows], detections.boxes, detections.image):
         overlap = iou(detections.boxes.take(detection, axis=0), labels.boxes.take(rows[outer], axis=0))
