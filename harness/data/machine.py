@@ -6,9 +6,19 @@ import re
 import sys
 from pathlib import Path
 
+_share: int | None = None
+
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _share or cores)
+
+
+def limit_cores(share: int) -> None:
+    """For a worker that shares its machine with others. torch obeys it only if it is imported later."""
+    global _share
+    _share = share
+    os.environ["OMP_NUM_THREADS"] = str(usable_cores())
 
 
 def processor_name() -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,10 +12,11 @@ import numpy as np
 from harness.data.formats import coco
 from harness.data.progress import Progress
 from harness.data.records import Dataset
-from harness.errors import InputError, counted
+from harness.errors import InputError, counted, needs_extra
+from harness.runs.cluster.plan import Cluster
 from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer
-from harness.runs.loading import Model, load_model
+from harness.runs.loading import Loaded, Model, load_model
 from harness.runs.options import RunOptions
 from harness.runs.record import (
     FORMAT_VERSION,
@@ -37,12 +38,16 @@ def run_model(
     options: RunOptions,
     progress: Progress,
     supply_images: Callable[[Dataset], None] | None = None,
+    cluster: Cluster | None = None,
 ) -> Path:
     """Predict on every image that the run folder has no answer for, and return the folder.
 
     `supply_images` renders or downloads. It is called once the model has loaded, so that a typo costs no wait.
     """
-    loaded = load_model(model, data, options, progress, supply_images)
+    if cluster is None and "," in options.device:
+        with closing(Cluster(None)) as private:
+            return run_model(model, data, options, progress, supply_images, private)
+    loaded, environment = _loaded(model, data, options, progress, supply_images, cluster)
     predictor, info = loaded.predictor, loaded.predictor.info
     args = {name: value for name, value in loaded.args.items() if name.rpartition(".")[2] not in info.pacing_args}
     whole = data
@@ -58,7 +63,7 @@ def run_model(
         model=ModelRecord(loaded.spec, without_secrets(args), info.weights_sha256, info.cap),
         data=_data_record(data, whole, labels),
         settings=loaded.settings,
-        environment=Environment.here(info.libraries, info.device, options.batch_size),
+        environment=environment(),
     )
     if supply_images:
         supply_images(data)
@@ -86,6 +91,7 @@ def run_model(
             raise InputError(f"{error}{kept}") from error
         finally:
             record.seconds = round(record.seconds + time.perf_counter() - started, 3)
+            record.environment = environment()
             record.stage_seconds = {stage: round(spent, 3) for stage, spent in loaded.clock.seconds.items()}
             folder.save_record(record)
         folder.finish([answers[file] for file in whole.images.files if file in answers], data.classes)
@@ -93,6 +99,28 @@ def run_model(
         record.complete = True
         folder.save_record(record)
     return folder.path
+
+
+def _loaded(
+    model: Model,
+    data: Dataset,
+    options: RunOptions,
+    progress: Progress,
+    supply_images: Callable[[Dataset], None] | None,
+    cluster: Cluster | None,
+) -> tuple[Loaded, Callable[[], Environment]]:
+    """The model, and a function that says where it has run."""
+    if cluster is None:
+        loaded = load_model(model, data, options, progress, supply_images)
+        info = loaded.predictor.info
+        return loaded, lambda: Environment.here(info.libraries, info.device, options.batch_size)
+    if not isinstance(model, str | Path):
+        raise InputError("Workers load the model themselves. Put it in a file, and pass 'python:FILE.py:NAME'.")
+    with needs_extra("ray"):
+        from harness.runs.cluster.predicting import Spread
+
+    spread = Spread(str(model), options, cluster, progress)
+    return spread.load(data, supply_images), spread.environment
 
 
 def _data_record(data: Dataset, whole: Dataset, labels: bytes) -> DataRecord:

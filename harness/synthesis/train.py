@@ -12,6 +12,7 @@ from harness.data.machine import cache_folder
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
+from harness.runs.cluster.plan import Workers
 from harness.synthesis.blueprint import AnyBlueprint, Mix
 from harness.synthesis.labelling import coco_labels
 from harness.synthesis.studio import render_missing
@@ -24,7 +25,7 @@ def train_split(
     blueprint: AnyBlueprint,
     images: int,
     seed: int = 0,
-    workers: int | None = None,
+    workers: Workers = None,
     mix: Mix | None = None,
     progress: Progress = _SHOWN,
 ) -> Dataset:
