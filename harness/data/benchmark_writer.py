@@ -4,6 +4,7 @@ import filecmp
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -11,14 +12,16 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from harness.data.benchmark import FORMAT_VERSION, MANIFEST_FILE, Benchmark, Manifest, Split, Status, Word, labels_file
+from harness.data.catalogue import shipped_benchmarks
 from harness.data.files import files_sha256, write_whole
 from harness.data.formats import coco
-from harness.data.images import image_bytes
+from harness.data.machine import usable_cores
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError
 
 _STAGE = ".unfinished"
+_MOVING = ".moving"
 _LONGEST_STEM_BYTES = 180
 _QUIET = Progress(quiet=True)
 
@@ -49,14 +52,12 @@ def write_benchmark(
     version again changes nothing, and is refused unless it comes out the same.
     """
     earlier = check_destination(folder, name, version)
+    if not len(data.images):
+        raise InputError(f"{data.name}: has no images, so no benchmark can be made of it.")
     flat = replace(data, images=replace(data.images, files=flat_names(data.images.files)))
     sliced = data.images.attributes | {key: data.labels.attributes[key] for key in data.rules.objects}
     with _staging(folder) as stage:
-        (stage / "images").mkdir()
-        with progress.task("Copying images", len(data.images)) as advance:
-            for row, file in enumerate(flat.images.files):
-                (stage / "images" / file).write_bytes(content(row) if content else image_bytes(data.image_path(row)))
-                advance(1)
+        _write_images(data, [stage / "images" / file for file in flat.images.files], content, progress)
         for file, text in (files or {}).items():
             write_whole(stage / file, text)
         labels = int((~data.labels.ignored).sum())
@@ -89,14 +90,14 @@ def check_destination(folder: Path, name: str, version: str) -> Manifest | None:
             msgspec.convert(word, Word)
         except msgspec.ValidationError as error:
             raise InputError(f"The {what} {word!r} cannot be part of a path. Use letters, digits and _.+-") from error
+    if any(one.title == f"{name}@{version}" for one in shipped_benchmarks()):
+        raise InputError(f"{name}@{version} comes with the harness, and runs would confuse them. Choose another name.")
     if (folder / MANIFEST_FILE).is_file():
         earlier = Benchmark.open(folder).manifest
         if earlier.name != name or earlier.generator:
             raise InputError(f"{folder}: already holds {earlier.name}@{earlier.version}. Choose another folder.")
         return earlier
-    was_being_published = (folder / _STAGE / MANIFEST_FILE).exists()
-    occupied = folder.exists() and (not folder.is_dir() or any(one.name != _STAGE for one in folder.iterdir()))
-    if occupied and not was_being_published:
+    if folder.exists() and (not folder.is_dir() or set(folder.iterdir()) - {folder / _STAGE, *_moved_out(folder)}):
         raise InputError(f"{folder}: is not an empty folder. Choose another, or empty it.")
     return None
 
@@ -118,27 +119,62 @@ def flat_names(files: Sequence[str]) -> list[str]:
     return names
 
 
+def _write_images(
+    data: Dataset, targets: Sequence[Path], content: Callable[[int], bytes] | None, progress: Progress
+) -> None:
+    def write(row: int) -> None:
+        if content:
+            targets[row].write_bytes(content(row))
+        elif data.image_path(row).is_file():
+            shutil.copyfile(data.image_path(row), targets[row])
+        else:
+            raise InputError(f"{data.image_path(row)}: no such file. Put it there, or take it out of the labels.")
+
+    targets[0].parent.mkdir()
+    with ThreadPoolExecutor(usable_cores()) as pool, progress.task("Writing images", len(targets)) as advance:
+        try:
+            for _ in pool.map(write, range(len(targets))):
+                advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
     """Inside the folder, which may be a mount point or the working directory, and so cannot be swapped."""
     stage, is_new = folder / _STAGE, not folder.exists()
     try:
-        shutil.rmtree(stage, ignore_errors=True)
+        _clear(folder)
         stage.mkdir(parents=True)
         yield stage
     except OSError as error:
         raise InputError(f"{folder}: cannot be written ({error.strerror}). Make room, or choose another.") from error
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
-        if is_new:
-            with suppress(OSError):
+        with suppress(OSError):
+            _clear(folder)
+            if is_new:
                 folder.rmdir()
+
+
+def _clear(folder: Path) -> None:
+    """Remove what an attempt left behind."""
+    for entry in _moved_out(folder):
+        entry.replace(folder / _STAGE / entry.name)
+    shutil.rmtree(folder / _STAGE, ignore_errors=True)
+
+
+def _moved_out(folder: Path) -> list[Path]:
+    """What an attempt had put in place when it was stopped, short of making the folder a benchmark."""
+    listed = folder / _STAGE / _MOVING
+    names = listed.read_text().splitlines() if listed.exists() and not (folder / MANIFEST_FILE).exists() else []
+    return [entry for entry in folder.glob("*") if entry.name in names]
 
 
 def _publish(stage: Path, folder: Path) -> None:
     """The manifest goes last, as it is what makes the folder a benchmark."""
     replaced = stage / _STAGE
     entries = sorted(stage.iterdir(), key=lambda entry: entry.name == MANIFEST_FILE)
+    (stage / _MOVING).write_text("\n".join(entry.name for entry in entries))
     replaced.mkdir()
     for entry in entries:
         if entry.is_dir() and (folder / entry.name).exists():

@@ -11,6 +11,7 @@ from harness.data.files import write_whole
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
+from harness.runs.cluster.plan import Workers
 from harness.synthesis.aerial import AERIAL
 from harness.synthesis.blueprint import AnyBlueprint
 from harness.synthesis.labelling import coco_labels, drifted_files
@@ -38,7 +39,7 @@ def build_like(
     out: Path | None,
     splits: Sequence[str],
     progress: Progress,
-    workers: int | None,
+    workers: Workers,
 ) -> Benchmark:
     """A whole benchmark of the original's design: a fresh one from another seed, or else a checked copy."""
     blueprint, own_seed = origin_of(original)
@@ -61,7 +62,7 @@ def build_benchmark(
     seed: int,
     splits: Sequence[str],
     progress: Progress,
-    workers: int | None = None,
+    workers: Workers = None,
 ) -> Benchmark:
     """Render `splits` into `folder`. Splits that an earlier build with this seed left there are kept."""
     planned = {split: blueprint.shots_of(split, seed) for split in splits}
@@ -85,12 +86,12 @@ def build_benchmark(
     return Benchmark.open(folder)
 
 
-def render_images(benchmark: Benchmark, data: Dataset, progress: Progress, workers: int | None) -> None:
+def render_images(benchmark: Benchmark, data: Dataset, progress: Progress, workers: Workers) -> None:
     """Render the images of `data` into the benchmark's cache, and check that they show what its labels say."""
     _render_checked(benchmark, data, benchmark.cache, progress, workers)
 
 
-def _render_checked(benchmark: Benchmark, data: Dataset, folder: Path, progress: Progress, workers: int | None) -> None:
+def _render_checked(benchmark: Benchmark, data: Dataset, folder: Path, progress: Progress, workers: Workers) -> None:
     assert data.split is not None
     (blueprint, seed), wanted = origin_of(benchmark), set(data.images.files)
     shots = [(shoot, shot) for shoot, shot in blueprint.shots_of(data.split, seed) if shot.file in wanted]

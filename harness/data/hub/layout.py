@@ -7,7 +7,6 @@ from harness.data.benchmark import labels_file
 from harness.data.machine import cache_folder
 from harness.errors import InputError
 
-CARD_FILE = "README.md"
 SHARD_FOLDER = "data"
 SHARD_BYTES = 32 << 20
 """The size aimed at. It is what an interrupted download loses, and the least that `--limit` fetches."""

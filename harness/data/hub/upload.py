@@ -39,7 +39,7 @@ def push_benchmark(
     manifest = benchmark.manifest
     repository = Repository(repo, writing=True)
     _check_benchmark(benchmark)
-    files = card_files(manifest.name, manifest.splits)
+    files = card_files(benchmark)
     repository.claim(private)
     _inspect(repository, manifest, private)
 
