@@ -74,6 +74,8 @@ class ModelInfo:
     """Options that change no prediction, so that a run may resume with others."""
     threshold: float | None = None
     """The score from which its makers count a box, if they say."""
+    worker_libraries: dict[str, str] = field(default_factory=dict)
+    """The versions of libraries in another interpreter, where the model runs in one."""
 
 
 class Detector(Protocol):

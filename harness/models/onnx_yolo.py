@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.data.files import files_sha256
-from harness.data.geometry import to_xywh, to_xyxy
+from harness.data.geometry import to_xyxy
 from harness.data.machine import usable_cores
 from harness.data.records import Pixels
 from harness.errors import InputError
@@ -29,7 +29,7 @@ from harness.models.detector import (
 )
 from harness.models.letterbox import Letterbox, Size
 from harness.models.onnx_session import LIBRARIES, onnx_device, open_session, weight_files
-from harness.models.suppression import suppress
+from harness.models.suppression import best_anchors
 
 Output = NDArray[np.floating]
 
@@ -135,11 +135,7 @@ class OnnxDetector:
         if not np.isfinite(output).all():
             raise InputError(f"{self._path}: its output is not finite. Check the weights, or export in full precision.")
         if self._needs_nms:
-            best = output[4:].max(axis=0)
-            anchors = output[:, (best > self._least_score) & (output[4:][list(wanted)] == best).any(axis=0)]
-            anchors = anchors.astype(np.float64)
-            found = Found(to_xywh(anchors[:4].T, "cxcywh"), anchors[4:].max(axis=0), anchors[4:].argmax(axis=0))
-            found = suppress(found.take(np.isin(found.classes, wanted)), self._iou, self._most)
+            found = best_anchors(output, wanted, self._least_score, self._iou, self._most)
             corners, scores, classes = to_xyxy(found.boxes), found.scores, found.classes
         else:
             rows = output[output[:, 4] > self._least_score].astype(np.float64)

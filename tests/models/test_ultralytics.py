@@ -109,13 +109,16 @@ def own_boxes(model, image, **options):
 )
 def test_boxes_are_the_librarys_own(ultralytics, checkpoint, name, options):
     detector, image = load(checkpoint(name), **options), texture(300, 170)
-    assert_same_boxes(detect(detector, image)[0], *own_boxes(ultralytics.YOLO(checkpoint(name)), image, **options))
+    own = own_boxes(ultralytics.YOLO(checkpoint(name)), image, **options)
+    assert_same_boxes(detect(detector, image)[0], *own, px=0.2)  # a random YOLO26 is 0.05 px off its float64 self
     assert (detector.info.classes, detector.info.tile) == (list(NAMES.values()), (SIDE, SIDE))
     assert detector.info.stretches == ("rtdetr" in name)
 
 
 @pytest.mark.parametrize("name", ["yolov8n", "yolov8n-obb"])
-def test_mixed_sizes_give_the_same_boxes_alone_and_in_a_batch(checkpoint, name):
+def test_mixed_sizes_give_the_same_boxes_alone_and_on_several_threads(checkpoint, name, monkeypatch):
+    monkeypatch.setattr("torch.get_num_threads", lambda: 2)
+    monkeypatch.setattr("harness.models.torch_cpu.usable_cores", lambda: 2)
     assert_batching_changes_nothing(load(checkpoint(name), max_det=20))
 
 
@@ -138,11 +141,16 @@ def test_scores_are_kept_down_to_a_thousandth(red_checkpoint):
 
 
 def test_a_slow_nms_does_not_blank_the_rest_of_a_batch(red_checkpoint, monkeypatch):
-    from ultralytics.utils import nms, ops
+    from ultralytics.utils import nms
+
+    from harness.models import ultralytics_model
 
     detector = load(red_checkpoint)
+    # As on a GPU, where whole batches go through the library's NMS.
+    monkeypatch.setattr(detector, "_replicas", None)
+    monkeypatch.setattr(ultralytics_model, "_is_plain_on_cpu", lambda _: False)
     ticks = itertools.count(step=10.0).__next__
-    for module in (nms, ops):
+    for module in (nms, ultralytics_model):
         monkeypatch.setattr(module, "time", SimpleNamespace(time=ticks, perf_counter=ticks))
     assert [len(found) for found in detect(detector, *[picture(640, 640, [(64, 96, 8, 8)])] * 3)] == [1, 1, 1]
 
@@ -196,6 +204,7 @@ import harness, torch
 torch.set_num_threads(3)
 result = harness.evaluate("jo's yolov5s.pt", data="data", device="cpu", resamples=0)
 print(result.overall.ap50, torch.get_num_threads(), os.environ["YOLO_CONFIG_DIR"], "YOLO_OFFLINE" in os.environ)
+assert "torchvision" not in sys.modules
 """
     # Ultralytics would keep quiet by itself if it saw that it is under test.
     environment = {
@@ -204,6 +213,7 @@ print(result.overall.ap50, torch.get_num_threads(), os.environ["YOLO_CONFIG_DIR"
     environment["YOLO_CONFIG_DIR"] = str(tmp_path / "config")
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
     assert done.stdout.endswith(f"1.0 3 {tmp_path / 'config'} False\n"), done.stderr
+    assert done.returncode == 0, done.stderr
     assert settings.read_text() == saved
 
 
