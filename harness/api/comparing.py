@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from harness.api.entries import open_entry, run_folder
+from harness.api.entries import open_entry
 from harness.api.sources import AnyPath, DataOptions
 from harness.data.catalogue import shipped_benchmarks
 from harness.data.claims import Track
+from harness.data.formats.hints import HintOptions
 from harness.data.geometry import BoxFormat
+from harness.data.load import run_folder
 from harness.data.predictions import ImageKey
 from harness.data.records import Dataset, ProtocolName, Task
 from harness.errors import InputError
@@ -38,8 +40,9 @@ def compare(
     resamples: int = 1000,
     seed: int = 0,
     threshold: float | None = None,
+    **hints: Unpack[HintOptions],
 ) -> Comparison:
-    """B minus A, with paired intervals. Each is a run folder, or a file of COCO results or captions.
+    """B minus A, with paired intervals. Each is a run folder, or predictions as `harness.score` takes them.
 
     >>> comparison = compare("runs/shipped", "runs/candidate")
     >>> comparison.overall.delta, comparison.slice(weather="snowy").interval, comparison.regression
@@ -48,7 +51,7 @@ def compare(
     """
     scoring = Scoring(resamples, seed, threshold)
     shared: dict[str, Any] = {"data": data, "benchmark": benchmark, "split": split, "attributes": attributes}
-    shared |= {"task": task, "track": track, "protocol": protocol, "metres_per_px": metres_per_px}
+    shared |= {"task": task, "track": track, "protocol": protocol, "metres_per_px": metres_per_px, **hints}
     reading: dict[str, Any] = {"class_map": class_map, "box_format": box_format, "image_key": image_key}
     reading |= {"threshold": threshold}
     paths = Path(a), Path(b)
@@ -75,7 +78,7 @@ def _open_file(path: Path, labels: dict[str, Any], reading: dict[str, Any], aske
     except InputError:
         if labels["data"] is not None or labels["split"] is None:
             raise
-        options = DataOptions(**labels)
+        options = DataOptions.of(**labels)
         part = options.labels(options.source())
         any_split: dict[str, Any] = labels | {"benchmark": labels["benchmark"] or part.benchmark, "split": None}
         whole = open_entry(path, **any_split, **reading)
@@ -105,7 +108,7 @@ def _beside(run: Entry, options: dict[str, Any]) -> dict[str, Any]:
     if options["data"] is None and _is_a_shipped_split(data):
         # The benchmark can tell a file for another split from one that merely found little.
         return options | {"benchmark": options["benchmark"] or data.benchmark, "split": data.split}
-    return options if DataOptions(**options).names_labels else options | {"data": RunFolder(run.run).labels_file}
+    return options if DataOptions.of(**options).names_labels else options | {"data": RunFolder(run.run).labels_file}
 
 
 def _is_a_shipped_split(data: Dataset) -> bool:

@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from harness.api.sources import AnyPath, DataOptions, as_texts, check_choice
+from harness.api.sources import AnyPath, DataOptions, as_texts
 from harness.data.benchmark import Benchmark
 from harness.data.catalogue import shipped_benchmarks
 from harness.data.drones import has_drone_class
 from harness.data.formats.captions import holds_captions, read_captions
+from harness.data.formats.hints import check_choice
 from harness.data.geometry import BOX_FORMATS, BoxFormat
-from harness.data.load import load_predictions
+from harness.data.load import load_predictions, run_folder
 from harness.data.predictions import ImageKey, Predictions
 from harness.data.records import Dataset, Rules
 from harness.errors import InputError
@@ -41,15 +42,8 @@ def open_entry(
     path = Path(predictions)
     check_choice("box-format", box_format, BOX_FORMATS)
     check_choice("image-key", image_key, ("id", "name"))
-    reading = _Reading(DataOptions(**data_options), as_texts(class_map), box_format, image_key, threshold)
+    reading = _Reading(DataOptions.of(**data_options), as_texts(class_map), box_format, image_key, threshold)
     return reading.of_run(folder) if (folder := run_folder(path)) else reading.of_file(path)
-
-
-def run_folder(path: Path) -> Path | None:
-    """The folder that a path means, which may name one of a run's files. None for a file of predictions."""
-    if path.name in ("run.json", "predictions.parquet") and path.with_name("run.json").is_file():
-        return path.parent
-    return path if path.is_dir() else None
 
 
 def score_entry(entry: Entry, scoring: Scoring) -> AnyResult:
@@ -82,7 +76,8 @@ class _Reading:
         if not (options.task or options.track or options.protocol):
             options = replace(options, task=run.record.task)
         if not options.names_labels:
-            data = replace(run.data, image_root=_image_folder(run.record.data.source, run.data))
+            replace(options, hints=replace(options.hints, images=None)).refuse_label_hints()
+            data = replace(run.data, image_root=options.hints.images or _image_folder(own.source, run.data))
         elif options.data is not None:
             rules = Rules(own.rules.protocol, metres_per_px=own.rules.metres_per_px)
             data = replace(options.labels(options.source()), rules=rules)
@@ -99,8 +94,10 @@ class _Reading:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder. Check the path of the predictions.")
         if not self.options.names_labels:
-            raise InputError(f"{path}: has no labels to be scored against. Pass --data LABELS or --benchmark NAME.")
-        source, track = self.options.source(), self.options.track or "end-to-end"
+            lacks = "run.json, and no " * path.is_dir() + "labels to be scored against"
+            raise InputError(f"{path}: has no {lacks}. Pass --data LABELS or --benchmark NAME.")
+        hints = replace(self.options.hints, predictions=path)
+        source, track = replace(self.options, hints=hints).source(), self.options.track or "end-to-end"
         has_drones = source.manifest.task == "payload" if isinstance(source, Benchmark) else has_drone_class(source)
         if has_drones and holds_captions(path):
             captions = read_captions(path)
@@ -111,10 +108,10 @@ class _Reading:
                 )
             claims, detections, notes = joined_captions(data, captions, track, self.box_format, self.image_key)
         else:
-            read, claims = load_predictions(path), None
+            read, claims = load_predictions(path, hints), None
             data = self._labels(source, read, for_captions=False)
             detections, notes = read_against(data, read, self.class_map, self.box_format, self.image_key)
-        return Entry(path.name, data, detections, tuple(notes), None, claims, track, self.threshold)
+        return Entry(path.name or str(path), data, detections, tuple(notes), None, claims, track, self.threshold)
 
     def _labels(self, source: Dataset | Benchmark, read: Predictions, for_captions: bool) -> Dataset:
         data = source.split_for(read, self.options.split, self.image_key) if isinstance(source, Benchmark) else source

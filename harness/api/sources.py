@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
-from harness.data.benchmark import DEFAULT_BENCHMARK, DEFAULT_SPLIT, Benchmark
+from harness.data.benchmark import DEFAULT_BENCHMARK, Benchmark
 from harness.data.catalogue import find_benchmark
 from harness.data.claims import TRACKS, Track
 from harness.data.drones import for_payloads, has_drone_class, is_about_payloads
-from harness.data.formats.sheet import with_sheet
-from harness.data.load import load_dataset
+from harness.data.formats.hints import Hints
+from harness.data.formats.hints import check_choice as check_choice
+from harness.data.load import load_dataset, with_attributes
 from harness.data.records import PROTOCOLS, TASKS, Dataset, ProtocolName, Task
-from harness.errors import InputError, listing
+from harness.errors import InputError
 
 AnyPath = str | Path
 
@@ -30,6 +31,13 @@ class DataOptions:
     track: Track | None = None
     protocol: ProtocolName | None = None
     metres_per_px: float | None = None
+    hints: Hints = field(default_factory=Hints)
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """From the keywords of the Python API, among which the `HintOptions` stand one by one."""
+        own = {name: options.pop(name) for name in options.keys() & cls.__dataclass_fields__.keys() - {"hints"}}
+        return cls(**own, hints=Hints.of(**options))
 
     def __post_init__(self) -> None:
         check_choice("protocol", self.protocol, PROTOCOLS)
@@ -42,13 +50,20 @@ class DataOptions:
 
     def source(self) -> Dataset | Benchmark:
         if self.data is None:
+            self.refuse_label_hints()
             return find_benchmark(str(self.benchmark or DEFAULT_BENCHMARK))
         if self.benchmark is not None:
             raise InputError("--data names your own labels, so it cannot go with --benchmark. Pass one of them.")
-        return load_dataset(self.data, split=self.split)
+        return load_dataset(self.data, split=self.split, hints=self.hints)
+
+    def refuse_label_hints(self) -> None:
+        """A benchmark's labels and a run's lack nothing, so such an option would be dropped without a word."""
+        for name in ("format", "images", "image_size", "label_box_format", "ignore_difficult"):
+            if getattr(self.hints, name):
+                raise InputError(f"--{name.replace('_', '-')} says how to read your own labels. Pass them with --data.")
 
     def labels(self, source: Dataset | Benchmark) -> Dataset:
-        return source.split(self.split or DEFAULT_SPLIT) if isinstance(source, Benchmark) else source
+        return source.split(self.split or source.default_split) if isinstance(source, Benchmark) else source
 
     def adjusted(self, data: Dataset, for_captions: bool = False) -> Dataset:
         """The labels with the task, protocol and attributes that were asked for."""
@@ -61,7 +76,7 @@ class DataOptions:
             rules = msgspec.structs.replace(rules, metres_per_px=self.metres_per_px)
         data = replace(data, rules=rules)
         data = for_payloads(data) if self._task(data, for_captions) == "payload" else replace(data, task="detection")
-        return data if self.attributes is None else with_sheet(data, Path(self.attributes))
+        return with_attributes(data, self.attributes)
 
     def _task(self, data: Dataset, for_captions: bool) -> Task:
         """A protocol is one of detection and a track one of payloads, so each says which task is meant."""
@@ -71,11 +86,6 @@ class DataOptions:
         if task := next(iter(stated), None):
             return "payload" if task == "payload" else "detection"
         return "payload" if is_about_payloads(data) or (for_captions and has_drone_class(data)) else "detection"
-
-
-def check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"--{option} must be one of {listing(choices)}, not {value!r}.")
 
 
 def as_texts(pairs: Mapping[Any, object] | None) -> dict[str, str]:

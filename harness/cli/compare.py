@@ -6,7 +6,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import harness
-from harness.cli.options import Commands, add_command, add_data_options, add_scoring_options
+from harness.cli.options import (
+    Commands,
+    add_command,
+    add_data_options,
+    add_label_options,
+    add_prediction_options,
+    add_scoring_options,
+)
 from harness.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -18,16 +25,16 @@ CHECK_FAILED = 1
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "compare", run, "compare two models on the same images: B minus A")
     add = parser.add_argument_group("predictions").add_argument
-    add("a", metavar="A", help="the baseline: a run folder, or a file of COCO results or captions")
+    add("a", metavar="A", help="the baseline: a run folder, or predictions as in `harness score`")
     add("b", metavar="B", help="the candidate, likewise")
-    add("--box-format", metavar="FORMAT", help="of the files, as in `harness score`")
-    add("--image-key", metavar="KEY", help="of the files, as in `harness score`")
     add(
         "--fail-on-regression",
         action="store_true",
         help="exit 1 if B is worse beyond noise: overall, or on a slice or class",
     )
+    add_prediction_options(parser)
     add_data_options(parser)
+    add_label_options(parser)
     add_scoring_options(parser)
 
 

@@ -21,8 +21,8 @@ def add_command(commands: Commands, name: str, run: Callable[..., None], summary
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("data").add_argument
     add("--benchmark", metavar="NAME", help=BENCHMARK_FORMS)
-    add("--split", help="mini (default), val, test, or guns of payload; or a split of a YOLO data set")
-    add("--data", metavar="PATH", help="your own COCO label file or YOLO data.yaml, or its folder")
+    add("--split", help="mini (default, else test), val, test, or guns of payload; or a split of your own data")
+    add("--data", metavar="PATH", help="your own labels: a file, a data set's folder or hf://datasets/ORG/NAME")
     add(
         "--task",
         type=str.casefold,
@@ -35,6 +35,39 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         metavar="FROM=TO",
         help="map a predicted class to a labelled one, or to 'ignore'; repeatable",
     )
+
+
+def add_label_options(parser: argparse.ArgumentParser) -> None:
+    """The `HintOptions` that say how --data is read."""
+    add = parser.add_argument_group("what your labels leave out").add_argument
+    add("--images", metavar="DIR", help="the images' folder (default: beside the labels, or in images/)")
+    add("--image-size", metavar="WxH|LABELS", help="of every image, or other labels that give each image's size")
+    add("--classes", metavar="A,B|FILE", help="names for numbered classes, from 0; or a data.yaml or classes.txt")
+    add(
+        "--format",
+        type=str.casefold,
+        metavar="NAME",
+        help="coco, yolo, dota, voc, cvat, visdrone, linz, text, csv, geojson or hub (default: told from the files)",
+    )
+    add("--label-box-format", metavar="FORMAT", help="xywh, xyxy or cxcywh, with a final n for fractions of the image")
+    add("--ignore-difficult", action="store_true", help="ignore the objects that VOC and DOTA labels mark as difficult")
+
+
+def add_prediction_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("predictions made elsewhere").add_argument
+    add(
+        "--predictions-format",
+        type=str.casefold,
+        metavar="NAME",
+        help="coco, ultralytics, yolo, dota, visdrone, text, csv or parquet (default: told from the files)",
+    )
+    add(
+        "--box-format",
+        metavar="FORMAT",
+        help="xywh (default), xyxy or cxcywh, with a final n for fractions of the image",
+    )
+    add("--image-key", metavar="KEY", help="whether image_id holds the labels' id or a file name: id or name")
+    add("--assume-score", type=float, metavar="SCORE", help="for boxes that were saved without scores, such as 1")
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:

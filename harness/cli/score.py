@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from harness.cli.options import Commands, add_command, add_data_options, add_scoring_options
+from harness.cli.options import (
+    Commands,
+    add_command,
+    add_data_options,
+    add_label_options,
+    add_prediction_options,
+    add_scoring_options,
+)
 from harness.cli.output import show
 from harness.errors import printable
 
@@ -14,16 +21,16 @@ from harness.errors import printable
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "score", run, "score a run, or predictions made elsewhere")
     add = parser.add_argument_group("predictions").add_argument
-    add("predictions", metavar="PREDICTIONS", help="a run folder, or a file of COCO results or captions")
     add(
-        "--box-format",
-        metavar="FORMAT",
-        help="xywh (default), xyxy or cxcywh, with a final n for fractions of the image",
+        "predictions",
+        metavar="PREDICTIONS",
+        help="a run folder, a file of predictions or captions, or a folder of text files",
     )
-    add("--image-key", metavar="KEY", help="whether image_id holds the labels' id or a file name: id or name")
     add("--heatmaps", metavar="DIR", help="save each payload heatmap of a run over its crop here")
     add("--report", metavar="FILE", help="write a self-contained HTML report, such as report.html")
+    add_prediction_options(parser)
     add_data_options(parser)
+    add_label_options(parser)
     add_scoring_options(parser)
 
 

@@ -10,6 +10,8 @@ from harness.data.records import Dataset
 from harness.errors import InputError, listing
 
 IGNORE = "ignore"
+OTHERS = "*"
+"""In a --class-map, every class that the labels lack."""
 
 Source = tuple[int | str, str]
 """A predicted class: its id and its name."""
@@ -99,6 +101,8 @@ def classes_by_name(names: Sequence[str], data: Dataset) -> list[int | None]:
 def chosen_classes(choices: dict[str, str], sources: Sequence[Source], data: Dataset) -> dict[int, int | None]:
     """The user's `--class-map` as positions. Either side may be given by name or by id."""
     chosen: dict[int, int | None] = {}
+    if choices.get(OTHERS, IGNORE) != IGNORE:
+        raise InputError(f"--class-map: {OTHERS} can only be mapped to {IGNORE}. Map the other classes one by one.")
     for source, target in choices.items():
         found = _named(target, list(zip(data.class_ids, data.classes, strict=True)))
         if not found and target.casefold() != IGNORE:
@@ -113,7 +117,7 @@ def chosen_classes(choices: dict[str, str], sources: Sequence[Source], data: Dat
 def map_model_classes(names: Sequence[str], data: Dataset, choices: dict[str, str]) -> list[int | None]:
     """For each class of a model, its position in `data.classes`, or None if its boxes are dropped."""
     sources: list[Source] = list(enumerate(names))
-    if absent := [source for source in choices if not _named(source, sources)]:
+    if absent := [source for source in choices if source != OTHERS and not _named(source, sources)]:
         raise InputError(f"--class-map: no class {absent[0]!r} is predicted. There are: {listing(names, 20)}.")
     chosen = chosen_classes(choices, sources, data)
     mapped = [chosen.get(row, target) for row, target in enumerate(classes_by_name(names, data))]

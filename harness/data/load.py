@@ -1,104 +1,136 @@
 """Opens users' labels and predictions. A new format adds a module to `formats` and a line to a table here."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from types import ModuleType
 
-from harness.data.formats import coco, coco_results, yolo_dataset
-from harness.data.formats.sheet import with_sheet
+from harness.data.formats.hints import Hints, check_choice
+from harness.data.layouts import Found, find_labels, find_predictions
 from harness.data.predictions import Predictions
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
 
-T = TypeVar("T")
-
-_LABEL_READERS: dict[str, Callable[[Path], Dataset]] = {".json": coco.read_labels, ".json.gz": coco.read_labels}
-_PREDICTION_READERS: dict[str, Callable[[Path], Predictions]] = {
-    ".json": coco_results.read_results,
-    ".json.gz": coco_results.read_results,
+LABEL_FORMATS = {
+    "coco": "coco_dataset",
+    "yolo": "yolo_dataset",
+    "dota": "dota",
+    "voc": "voc",
+    "cvat": "cvat",
+    "visdrone": "visdrone",
+    "linz": "coco_dataset",
+    "text": "text_boxes",
+    "csv": "csv_labels",
+    "geojson": "geojson",
+    "hub": "hub_dataset",
 }
-_USUAL_LABEL_NAMES = ("labels", "annotations", "_annotations", "instances", "gt")
+"""The module in `formats` that has each one's `read_labels(path, hints)`."""
+PREDICTION_FORMATS = {
+    "coco": "ultralytics_json",
+    "ultralytics": "ultralytics_json",
+    "yolo": "yolo_rows",
+    "dota": "dota",
+    "visdrone": "visdrone",
+    "text": "text_boxes",
+    "csv": "table_predictions",
+    "parquet": "table_predictions",
+}
+"""Likewise, `read_predictions(path, hints)`."""
+_RUN_FILES = ("run.json", "predictions.parquet")
 
 
 def load_dataset(
-    path: str | Path, attributes: str | Path | None = None, split: str | None = None, *, to_train: bool = False
+    path: str | Path,
+    attributes: str | Path | None = None,
+    split: str | None = None,
+    *,
+    to_train: bool = False,
+    hints: Hints | None = None,
 ) -> Dataset:
-    """Read a label file, or the one in a folder, with a sheet of attributes if one is given.
+    """Read a label file, or the labels in a folder, with a sheet of attributes if one is given.
 
-    A YOLO data set can have several splits. Unless one is named, it is `val`, or `train` if it is read `to_train`.
+    Of several splits it reads the one that is named, or else `val`, or `train` if it is read `to_train`.
     """
-    path = Path(path)
-    if index := _yolo_index(path):
-        data = yolo_dataset.read_dataset(index, split, to_train)
-    elif split is not None:
-        raise InputError(f"{path}: is not a YOLO data set, so it has no splits. Leave out --split.")
+    hints = replace(hints or Hints(), split=split, to_train=to_train)
+    check_choice("format", hints.format, LABEL_FORMATS)
+    if str(path).startswith("hf://") or hints.format == "hub":
+        data: Dataset = _module("hub_dataset").read_labels(path, hints)
     else:
-        file = _label_file(path) if path.is_dir() else path
-        data = _reader(file, _LABEL_READERS, "labels")(file)
-        data = replace(data, name=_name(file), image_root=_image_root(file, data))
-    return data if attributes is None else with_sheet(data, Path(attributes))
+        found = _labels(Path(path), hints)
+        data = _module(LABEL_FORMATS[found.format]).read_labels(found.path, replace(hints, split=found.split))
+        data = replace(data, notes=(*found.notes, *data.notes))
+    return with_attributes(data, attributes)
 
 
-def _yolo_index(path: Path) -> Path | None:
-    if not path.is_dir():
-        return path if yolo_dataset.is_index(path) else None
-    if any(file.name.lower().startswith(_USUAL_LABEL_NAMES) for file in _coco_files(path)):
-        return None
-    files = sorted(path.iterdir(), key=lambda file: (file.name.lower() != "data.yaml", file.name))
-    usual = [file for file in files if file.name.lower() in yolo_dataset.USUAL_INDEXES]
-    others = [file for file in files if yolo_dataset.is_index(file)]
-    return usual[0] if usual else others[0] if len(others) == 1 and not _coco_files(path) else None
+def with_attributes(data: Dataset, sheet: str | Path | None) -> Dataset:
+    if sheet is None:
+        return data
+    from harness.data.formats.sheet import with_sheet  # brings the readers of tables
+
+    return with_sheet(data, Path(sheet))
 
 
-def load_predictions(path: Path) -> Predictions:
-    return _reader(path, _PREDICTION_READERS, "predictions")(path)
+def holds_labels(folder: Path) -> bool:
+    try:
+        return _found(folder, Hints()) is not None
+    except InputError:  # several sets
+        return True
 
 
-def _reader(path: Path, readers: dict[str, Callable[[Path], T]], what: str) -> Callable[[Path], T]:
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder. Check the path of the {what}.")
-    for suffix, reader in readers.items():
-        if path.name.lower().endswith(suffix):
-            return reader
-    yolo = ", or be a YOLO data.yaml" if readers is _LABEL_READERS else ""
-    raise InputError(f"{path}: {what} must be in COCO format, in a file ending in {' or '.join(readers)}{yolo}.")
+def load_predictions(path: Path, hints: Hints | None = None) -> Predictions:
+    hints = hints or Hints()
+    check_choice("predictions-format", hints.predictions_format, PREDICTION_FORMATS)
+    found = _predictions(path, hints)
+    predictions: Predictions = _module(PREDICTION_FORMATS[found.format]).read_predictions(found.path, hints)
+    return replace(predictions, listed_classes=hints.classes)
 
 
-def _coco_files(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for pattern in ("*", "annotations/*")
-        for file in folder.glob(pattern)
-        if file.name.lower().endswith(tuple(_LABEL_READERS))
+def _predictions(path: Path, hints: Hints) -> Found:
+    _refuse_absent(path, "predictions")
+    if found := find_predictions(path, hints.predictions_format):
+        return found
+    if path.is_dir():
+        raise InputError(
+            f"{path}: has no run.json, and no text files of boxes. Pass a folder that `harness eval` wrote, or a file."
+        )
+    raise InputError(
+        f"{path}: is in no known format of predictions. If it is {listing(PREDICTION_FORMATS)}, "
+        "say which with --predictions-format."
     )
 
 
-def _label_file(folder: Path) -> Path:
-    files = _coco_files(folder)
-    likely = [file for file in files if file.name.lower().startswith(_USUAL_LABEL_NAMES)] or files
-    if len(likely) != 1:
-        several = f"several label files ({listing(file.name for file in likely)})"
-        found = several if likely else "no COCO label file and no YOLO data.yaml or classes.txt"
-        raise InputError(f"{folder}: holds {found}. Pass the file itself to --data.")
-    return likely[0]
+def run_folder(path: Path) -> Path | None:
+    """The run or submission that a path means, which may name one of its files. None for predictions made elsewhere."""
+    if path.name in _RUN_FILES and path.with_name("run.json").is_file():
+        return path.parent
+    return path if any(os.path.isfile(path / name) for name in ("run.json", "submission.toml")) else None  # noqa: PTH113
 
 
-def _name(file: Path) -> str:
-    """`labels.json` says little, so it goes by its folder."""
-    folder, stem = file.resolve().parent, file.name.partition(".")[0]
-    if folder.name.lower() == "annotations":
-        return f"{folder.parent.name} {stem.removeprefix('instances_')}"
-    return folder.name if stem.lower() in _USUAL_LABEL_NAMES else stem
+def _labels(path: Path, hints: Hints) -> Found:
+    _refuse_absent(path, "labels")
+    if found := _found(path, hints):
+        return found
+    if path.is_dir() and hints.format:
+        raise InputError(f"{path}: holds no labels in the format {hints.format}. Pass the labels themselves to --data.")
+    problem = "holds no labels in a known format" if path.is_dir() else "is in no known format of labels"
+    raise InputError(
+        f"{path}: {problem} ({listing(LABEL_FORMATS, 20)}). Pass the labels' file or folder to --data, "
+        "and name its format with --format."
+    )
 
 
-def _image_root(file: Path, data: Dataset) -> Path:
-    """The first of the usual places that has one of the first images."""
-    here = file.absolute().parent
-    split = file.name.partition(".")[0].rpartition("_")[2]
-    places = [here, here / "images"]
-    if here.name.lower() == "annotations":
-        places += [here.parent / "images" / split, here.parent / split, here.parent / "images", here.parent]
-    names = data.images.files[:20]
-    return next((place for place in places if any(os.path.isfile(place / name) for name in names)), here)  # noqa: PTH113
+def _found(path: Path, hints: Hints) -> Found | None:
+    found = find_labels(path, hints)
+    if found is None and path.is_dir() and _module("hub_dataset").is_hub_dataset(path):
+        return Found("hub", path, hints.split)
+    return found
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"harness.data.formats.{name}")
+
+
+def _refuse_absent(path: Path, what: str) -> None:
+    if not os.path.exists(path):  # noqa: PTH110 (pathlib raises on odd names)
+        raise InputError(f"{path}: no such file or folder. Check the path of the {what}.")

@@ -1,11 +1,14 @@
 """Finding an image by the name that someone else gave it."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 IMAGE_SUFFIXES = ("jpg", "jpeg", "png", "tif", "tiff", "bmp", "webp", "jp2")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
+"""Label Studio puts this before the name of each upload."""
 
 
 def _path(name: str) -> str:
@@ -26,6 +29,10 @@ def _number(name: str) -> str:
     return stem.lstrip("0") or "0" if stem.isdecimal() else stem
 
 
+def _as_uploaded(name: str) -> str:
+    return _UPLOAD_PREFIX.sub("", _stem(name))
+
+
 class FileIndex:
     """Looks names up as written, then without regard to letter case, folders, suffix and leading zeros."""
 
@@ -42,7 +49,8 @@ class FileIndex:
         for simplify in (_path, _base, _stem, _number):
             if rows := self._table(simplify).get(simplify(name)):
                 return self._in_agreeing_folder(name, rows)
-        return []
+        # Only one side loses its prefix, as two dates look like two prefixes.
+        return self._table(_as_uploaded).get(_stem(name)) or self._table(_stem).get(_as_uploaded(name), [])
 
     @cached_property
     def _exact(self) -> dict[str, int]:

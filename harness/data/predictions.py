@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from harness.data.classes import Source, chosen_classes, classes_by_name
+from harness.data.classes import IGNORE, OTHERS, Source, chosen_classes, classes_by_name
 from harness.data.geometry import BoxFormat
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections, Floats, Ints
@@ -37,6 +37,12 @@ class Predictions:
     box_format: BoxFormat | None = None
     """How the file's format says that its boxes are written."""
     notes: tuple[str, ...] = ()
+    first_class: Literal["ids"] | int | None = None
+    """Whether class numbers are the labels' ids or count along a list from this number, if the format says."""
+    listed_classes: tuple[str, ...] | None = None
+    """That list, if the user gave one."""
+    score_may_lead: bool = False
+    """Whether the rows would look the same if their scores stood before their boxes."""
 
 
 def refuse_bad_boxes(boxes: Floats, place: Callable[[int], str], sized: bool = True) -> None:
@@ -102,13 +108,15 @@ def join(
     """Detections with their boxes as written, the rows that they came from, and the classes that the user mapped."""
     sources = [(key, predictions.class_names.get(key, str(key))) for key in predictions.class_keys]
     chosen = chosen_classes(class_map, sources, data)
-    category = _classes(predictions, data, sources, chosen)[predictions.category]
+    category = _classes(predictions, data, sources, chosen, class_map.get(OTHERS) == IGNORE)[predictions.category]
     detections = Detections(images[predictions.image], category, predictions.boxes, predictions.scores)
     kept = np.flatnonzero(category != _DROPPED)
     return (detections if len(kept) == len(category) else detections.take(kept)), kept, set(chosen)
 
 
-def _classes(predictions: Predictions, data: Dataset, sources: list[Source], chosen: dict[int, int | None]) -> Ints:
+def _classes(
+    predictions: Predictions, data: Dataset, sources: list[Source], chosen: dict[int, int | None], drop_others: bool
+) -> Ints:
     """Unlike a model's, a file's classes are all meant for this data, so none is dropped unasked."""
     by_id = {str(key): row for row, key in enumerate(data.class_ids)}
     by_name = classes_by_name([name for _, name in sources], data)
@@ -119,16 +127,22 @@ def _classes(predictions: Predictions, data: Dataset, sources: list[Source], cho
         if row not in chosen
     }
     labelled = data.labelled_classes()
-    unknown = [row for row, target in mapped.items() if target is None]
+    unknown = [row for row, target in mapped.items() if target is None and not drop_others]
     if unknown or (mapped and not chosen and not set(mapped.values()) & set(labelled)):
         row = unknown[0] if unknown else 0
-        written = [key if name == str(key) else f"{key} ({name})" for key, name in sources]
-        ours = listing((f"{data.class_ids[at]} ({data.classes[at]})" for at in labelled), 12)
+        written = [_with_name(key, name) for key, name in sources]
+        ours = listing((_with_name(data.class_ids[at], data.classes[at]) for at in labelled), 12)
         key = sources[row][0]
         raise InputError(
             f"{predictions.place(int(np.argmax(predictions.category == row)))}: no label has the category "
             f"{written[row]}. The predictions use {listing(written, 12)}; the labels use {ours}. Map each that "
             f"differs, as in --class-map {key}={data.class_ids[labelled[0]]}, or drop it with --class-map {key}=ignore."
+            + f" --class-map '{OTHERS}={IGNORE}' drops all that the labels lack." * (len(unknown) > 2)
+            + " Or name the numbers, from 0, with --classes." * (is_id[row] and isinstance(data.class_ids[0], str))
         )
     targets = mapped | chosen
     return np.array([_DROPPED if targets[row] is None else targets[row] for row in range(len(sources))], np.int64)
+
+
+def _with_name(key: int | str, name: str) -> str:
+    return name if name == str(key) else f"{key} ({name})"

@@ -3,14 +3,19 @@
 import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
+from harness.data.classes import classes_by_name
+from harness.data.formats.hints import Hints
+from harness.data.formats.image_files import filled_sizes
 from harness.data.geometry import BOX_FORMATS, LARGEST_FRACTION, BoxFormat, to_xywh
+from harness.data.numbering import numberings
 from harness.data.predictions import ImageKey, Predictions, image_readings, join, refuse_bad_boxes
 from harness.data.records import Dataset, Detections, Floats, Ints, Labels
-from harness.errors import InputError
+from harness.errors import InputError, listing
 from harness.scoring.matching import UNMATCHED, find_overlaps
 from harness.scoring.protocols import shaped
 
@@ -89,6 +94,10 @@ def read_against(
     """Join predictions to the data, with any notes. What the user did not state is checked against the labels."""
     readings, box_format = image_readings(predictions, data, image_key), box_format or predictions.box_format
     usual = next(iter(readings)), box_format or "xywh"
+    if usual[1].endswith("n"):
+        data = _with_sizes(data, predictions, readings[usual[0]])
+    by_file_name = usual[0] == "name" or not any(str(key).isdecimal() for key in predictions.image_keys)
+    predictions = _best_numbered(numberings(predictions, data, by_file_name), data, readings[usual[0]], usual[1])
     raw, kept, stated = join(predictions, data, readings[usual[0]], class_map)
     probe = _Probe.of(data, raw.scores)
 
@@ -100,6 +109,8 @@ def read_against(
     fits = {usual: fit(usual)}
     if fits[usual].closeness * 1.5 < probe.expected:
         fits = {other: fit(other) for other in itertools.product(readings, [box_format] if box_format else BOX_FORMATS)}
+        if predictions.score_may_lead:
+            _refuse_leading_scores(probe, raw, fits[usual], predictions.source)
     best = max(fits, key=lambda reading: fits[reading])
     if strength := _evidence(fits[usual], fits[best], probe.expected):
         notes.append(f"{predictions.source}: {' '.join(_advice(usual, best))}")
@@ -108,12 +119,10 @@ def read_against(
     elif box_format is None and _look_like_fractions(raw.boxes, data):
         raise InputError(
             f"{predictions.source}: {_FRACTIONS} Pass --box-format xywhn, xyxyn or cxcywhn, "
-            "with each image's width and height in the labels."
+            "and --images or --image-size if the labels lack the images' sizes."
         )
 
     sizes = data.images.sizes[raw.image] if usual[1].endswith("n") else None
-    if sizes is not None and not sizes.all():
-        raise InputError(f"{data.name}: fractions need each image's width and height. Add them to the labels.")
     detections = replace(raw, boxes=to_xywh(raw.boxes, usual[1], sizes))
     refuse_bad_boxes(detections.boxes, lambda row: predictions.place(int(kept[row])))
     labelled = np.unique(probe.labels.image)
@@ -132,6 +141,48 @@ def notes_on_a_run(data: Dataset, detections: Detections) -> Iterator[str]:
     if better := _Probe.of(data, detections.scores).better_classes(detections, detections.category):
         pairs = ", ".join(f"{data.classes[a]} on {data.classes[b]}" for a, b in better.items() if a != b)
         yield f"The boxes sit on labels of other classes: {pairs}. Check the model's class numbers and --class-map."
+
+
+def _with_sizes(data: Dataset, predictions: Predictions, images: Ints) -> Dataset:
+    """Labels in pixels need not say how large the images are, but fractions need that."""
+    sizes, used = data.images.sizes.copy(), images[np.unique(predictions.image)]
+    files = [data.images.files[row] for row in used]
+    sizes[used] = filled_sizes(Path(predictions.source), data.image_root, files, sizes[used], Hints(), needed=True)
+    return replace(data, images=replace(data.images, sizes=sizes))
+
+
+def _best_numbered(ways: list[Predictions], data: Dataset, images: Ints, box_format: BoxFormat) -> Predictions:
+    """The usual numbering, unless another puts over twice as many of the best boxes on a label of their class."""
+    best = ways[0]
+    if len(ways) > 1:
+        probe = _Probe.of(data, best.scores)
+        sample = Detections(images[best.image], best.category, best.boxes, best.scores).take(probe.rows)
+        _, truth = probe.nearest(
+            replace(sample, boxes=to_xywh(sample.boxes, box_format, data.images.sizes[sample.image]))
+        )
+        classes = (classes_by_name([way.class_names[key] for key in way.class_keys], data) for way in ways)
+        hits = [np.count_nonzero(np.array(own, object)[sample.category] == truth) for own in classes]
+        best = ways[1] if hits[1] > 2 * hits[0] else best
+    ids = dict(zip(data.classes, data.class_ids, strict=True))
+    moved = [f"{key} as {name}" for key, name in best.class_names.items() if ids.get(name, key) != key]
+    if best.first_class not in (0, 1) or not moved:
+        return best
+    note = (
+        f"{best.source}: its classes count from {best.first_class}, as ultralytics writes them, so it is read with "
+        f"{listing(moved, 3)}. If that is wrong, see --classes and --class-map."
+    )
+    return replace(best, notes=(*best.notes, note))
+
+
+def _refuse_leading_scores(probe: _Probe, raw: Detections, usual: _Fit, source: str) -> None:
+    sample = raw.take(probe.rows)
+    moved = replace(sample, boxes=np.column_stack([sample.boxes[:, 1:], sample.scores]))
+    for other in ("cxcywhn", "xywhn", "xyxyn"):
+        if _evidence(usual, probe.fit(moved, other), probe.expected):
+            raise InputError(
+                f"{source}: the boxes fit the labels far better if the score stands before them, not last as in YOLO. "
+                f"Pass --predictions-format text --box-format {other}, or --predictions-format yolo to keep them."
+            )
 
 
 def _evidence(usual: _Fit, best: _Fit, expected: int) -> Literal["proof", "hint"] | None:

@@ -57,7 +57,7 @@ def test_a_file_cut_off_anywhere_is_refused_as_such():
         ("gt.json", b'{"info": ' + b"[" * 100_000, "nested"),
         ("gt.json", b'{"images": [{"id": "\xff"}]}', "not UTF-8"),
         ("gt.json.gz", gzip.compress(json.dumps(LABELS).encode())[:-9], "not a whole gzip"),
-        ("gt.xml", b"<a/>", "must be in COCO format"),
+        ("gt.pkl", b"", "in no known format"),
     ],
     ids=["deep", "not-utf8", "cut-gzip", "other-format"],
 )

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from harness.data.claims import MOST_CAPTION_CHARACTERS
+from harness.data.files import read_text
 from harness.data.formats.csv_file import NAME_HEADERS, read_table
 from harness.data.formats.json_file import decode_json, json_bytes
 from harness.data.payloads import DRONE
@@ -17,6 +18,7 @@ from harness.data.records import Floats
 from harness.errors import InputError
 
 _TABLES, _LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
+_HEADER_LINES = 50
 _CAPTION_FIELD = re.compile(rb'"caption"\s*:', re.IGNORECASE)
 _NAMED_CAPTION = re.compile(rb'\s*{\s*"[^"]+"\s*:\s*("|null)')
 _BOX_COLUMNS = (("x", "y", "width", "height"), ("x", "y", "w", "h"), ("left", "top", "width", "height"))
@@ -50,7 +52,9 @@ class Captions:
 
 
 def holds_captions(path: Path) -> bool:
-    if path.suffix.lower() in _TABLES + _LINES:
+    if path.suffix.lower() in _TABLES:
+        return any("caption" in line.casefold() for line in read_text(path).split("\n", _HEADER_LINES)[:_HEADER_LINES])
+    if path.suffix.lower() in _LINES:
         return True
     if not (path.is_file() and path.name.lower().endswith((".json", ".json.gz"))):
         return False

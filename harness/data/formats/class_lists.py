@@ -1,5 +1,6 @@
 """Lists of class names: a `data.yaml`, or a name on each line as in `classes.txt` and Darknet's `obj.names`."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from harness.data.files import read_text
 from harness.errors import InputError
 
 YAML = (".yaml", ".yml")
+USUAL_YAMLS = ("data.yaml", "data.yml", "dataset.yaml")
+NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
 _NAME_AND_NUMBER = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,9})")
 
 
@@ -24,6 +27,28 @@ def read_class_list(path: Path) -> tuple[str, ...]:
     if len(numbered) == len(lines) == len({match[2] for match in numbered}):
         return checked_names(path, {match[2]: match[1] for match in numbered})
     return checked_names(path, lines)
+
+
+def names_near(labels: Path) -> tuple[str, ...]:
+    """The nearest list of names, as far up as from `labels/val` or `valid/labels` to the set's own folder."""
+    folder = Path(os.path.abspath(labels if labels.is_dir() else labels.parent))  # noqa: PTH100 (keeps links)
+    is_nested = "labels" in (folder.name.lower(), folder.parent.name.lower())
+    for place in [folder, *folder.parents][: 2 + is_nested]:
+        files = sorted(name for name in next(os.walk(place), ("", [], []))[2] if is_class_list(name))
+        usual = [name for name in files if name.lower() in (*USUAL_YAMLS, *NAME_LISTS) or name.endswith(".names")]
+        others = (name for name in files if name.lower().endswith(YAML) and names_classes(place / name))
+        if len(lists := {read_class_list(place / name) for name in usual or others}) > 1:
+            raise InputError(f"{place}: has lists of classes that differ. Pass the right one to --classes.")
+        if lists:
+            return lists.pop()
+    return ()
+
+
+def names_classes(yaml_file: Path) -> bool:
+    try:
+        return "names" in read_yaml(yaml_file)
+    except InputError:
+        return False
 
 
 def checked_names(source: Path | str, names: object) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ import numpy as np
 from harness.data.attributes import GROUP, column_name, with_columns
 from harness.data.files import write_whole
 from harness.data.formats.json_file import read_json
-from harness.data.geometry import areas
+from harness.data.geometry import areas, turned
 from harness.data.predictions import LARGEST_COORDINATE, refuse_bad_boxes
 from harness.data.records import UNKNOWN, Attribute, Dataset, Floats, Images, Ints, Labels, Rules
 from harness.errors import InputError, listing
@@ -158,6 +158,8 @@ def _labels(
 
     boxes: Floats = np.array([row.bbox for row in rows], np.float64).reshape(-1, 4)
     refuse_bad_boxes(boxes, place)
+    if any(_rotation(row.attributes) for row in rows if row.attributes):
+        boxes = turned(boxes, np.radians([_rotation(row.attributes) for row in rows]))
     area = np.array([row.area for row in rows], np.float64)
     crowd = np.array([row.iscrowd or 0 for row in rows], np.float64)
     for field, bad in (("area", np.isinf(area) | (area < 0)), ("iscrowd", ~np.isfinite(crowd))):
@@ -172,6 +174,12 @@ def _labels(
         np.where(np.isnan(area), areas(boxes), area),
         {name: Attribute.of([cell_text(entry.get(name)) or UNKNOWN for entry in fields]) for name in objects},
     )
+
+
+def _rotation(attributes: object) -> float:
+    """CVAT writes a turned box as it was before the turn, with the degrees among its attributes."""
+    degrees = attributes.get("rotation") if isinstance(attributes, dict) else None
+    return degrees if isinstance(degrees, int | float) and abs(degrees) <= 360 else 0
 
 
 def _extra_columns(entries: list[dict[str, Any]]) -> dict[str, list[str]]:

@@ -1,13 +1,15 @@
 """What a user can tell a reader that the files leave out."""
 
 import math
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypedDict, Unpack
 
-from harness.errors import InputError
+from harness.data.geometry import BOX_FORMATS, BoxFormat
+from harness.errors import InputError, listing
 
 _SIZE = re.compile(r"(\d{1,9})(?:\s*[x×*, ]\s*(\d{1,9}))?", re.IGNORECASE)
 
@@ -23,6 +25,10 @@ class HintOptions(TypedDict, total=False):
     """Width and height of every image, or other labels of the same images that give each its size."""
     classes: str | Path | Sequence[str] | None
     """The names of the classes that files only number, from 0: a list, or a data.yaml or classes.txt."""
+    label_box_format: BoxFormat | None
+    """Of labels in a table or in plain text that do not say."""
+    ignore_difficult: bool
+    """Whether Pascal VOC's and DOTA's difficult objects are ignored, rather than counted."""
     predictions_format: str | None
     assume_score: float | None
     """For predictions that were saved without scores."""
@@ -36,6 +42,8 @@ class Hints:
     images: Path | None = None
     image_size: tuple[int, int] | Path | None = None
     classes: tuple[str, ...] | None = None
+    label_box_format: BoxFormat | None = None
+    ignore_difficult: bool = False
     predictions_format: str | None = None
     assume_score: float | None = None
     split: str | None = None
@@ -53,14 +61,22 @@ class Hints:
             raise InputError(f"--images {images}: no such folder. Check the path.")
         if score is not None and not math.isfinite(score):
             raise InputError(f"--assume-score must be a finite number, such as 1, not {score}.")
+        check_choice("label-box-format", options.get("label_box_format"), BOX_FORMATS)
         return cls(
             format=options.get("format"),
             images=None if images is None else Path(images),
             image_size=_image_size(options.get("image_size")),
             classes=_classes(options.get("classes")),
+            label_box_format=options.get("label_box_format"),
+            ignore_difficult=options.get("ignore_difficult", False),
             predictions_format=options.get("predictions_format"),
             assume_score=score,
         )
+
+
+def check_choice(option: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"--{option} must be one of {listing(choices, 20)}, not {value!r}.")
 
 
 def _image_size(given: str | Path | int | tuple[int, int] | None) -> tuple[int, int] | Path | None:
@@ -69,7 +85,7 @@ def _image_size(given: str | Path | int | tuple[int, int] | None) -> tuple[int, 
     text = "x".join(map(str, given)) if isinstance(given, tuple | list) else str(given).strip()
     if (size := _SIZE.fullmatch(text)) and all(sides := (int(size[1]), int(size[2] or size[1]))):
         return sides
-    if not (text and Path(text).exists()):
+    if not os.path.exists(text):  # noqa: PTH110 (pathlib raises on odd names)
         raise InputError(f"--image-size {text}: give WIDTHxHEIGHT, such as 1920x1080, or labels that have the sizes.")
     return Path(text)
 

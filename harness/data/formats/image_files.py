@@ -15,8 +15,7 @@ from harness.errors import InputError, counted, listing
 
 SIZE_OPTIONS = "Pass --images DIR, or --image-size with WIDTHxHEIGHT or with other labels that have the sizes."
 _IMAGE_FOLDERS = ("images", "jpegimages", "img", "imgs", "data", "obj_train_data")
-_UPLOAD_PREFIX = re.compile(r"(?<![^/])[0-9a-f]{8}(-|__)(?=[^/]+$)")
-"""Label Studio puts this before the name of each upload."""
+_ELSEWHERE = re.compile(r"/|\.\./|\w+:")
 _PROBES = 20
 
 
@@ -41,14 +40,14 @@ def locate(source: Path, names: Sequence[str], hints: Hints) -> tuple[Path, list
     """
     places = list(image_folders(source, hints))
     for place, _ in places:
-        if all(os.path.isfile(place / name) for name in names[:_PROBES]):  # noqa: PTH113 (pathlib raises on odd names)
+        if any(os.path.isfile(place / name) for name in names[:_PROBES]):  # noqa: PTH113 (pathlib raises on odd names)
             return place, list(names)
     best, most = (places[0][0], list(names)), 0
     for place, deep in places:
         if not (files := images_in(place, deep)):
             continue
         index = FileIndex(files)
-        found = [index.find(name) or index.find(_as_uploaded(name)) for name in names]
+        found = [index.find(name) or index.find(_as_copied(name)) for name in names]
         renamed = [files[rows[0]] if len(rows) == 1 else name for name, rows in zip(names, found, strict=True)]
         if (count := sum(len(rows) == 1 for rows in found)) > most and len(set(renamed)) == len(names):
             best, most = (place, renamed), count
@@ -62,8 +61,9 @@ def locate(source: Path, names: Sequence[str], hints: Hints) -> tuple[Path, list
     return best
 
 
-def _as_uploaded(name: str) -> str:
-    return _UPLOAD_PREFIX.sub("", unquote(name)).rpartition("/")[2]
+def _as_copied(name: str) -> str:
+    """The folders in another machine's path or in an address say nothing about those here."""
+    return unquote(name).rpartition("/")[2] if _ELSEWHERE.match(name) else unquote(name)
 
 
 def image_folders(source: Path, hints: Hints) -> Iterator[tuple[Path, bool]]:
@@ -77,7 +77,7 @@ def image_folders(source: Path, hints: Hints) -> Iterator[tuple[Path, bool]]:
     yield here, False
     yield from ((folder, True) for folder in _subfolders(here, _IMAGE_FOLDERS))
     for labels in here, here.parent:
-        if source.is_dir() or re.search("label|annot", labels.name, re.IGNORECASE):
+        if source.is_dir() or re.search("label|annot", labels.name, re.IGNORECASE):  # then also beside it
             inner = split if labels == here else here.name
             for folder in _subfolders(labels.parent, _IMAGE_FOLDERS):
                 yield from ((below, True) for below in _subfolders(folder, [inner]))

@@ -1,5 +1,6 @@
 """From the rows that a reader has parsed to a data set or to predictions."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from harness.data.formats.image_files import filled_sizes, locate
 from harness.data.geometry import LARGEST_FRACTION, BoxFormat, areas, to_xywh
 from harness.data.predictions import LARGEST_COORDINATE, Predictions, refuse_bad_boxes, refuse_bad_scores
 from harness.data.records import Dataset, Flags, Floats, Images, Ints, Labels
-from harness.errors import InputError, listing
+from harness.errors import InputError, counted, listing
 
 Key = int | str
 T = TypeVar("T")
@@ -118,6 +119,20 @@ def build_predictions(
     )
 
 
+def with_difficult(rows: Rows, difficult: Flags, hints: Hints) -> tuple[Rows, list[str]]:
+    """They count unless the user says otherwise, as they do in COCO and YOLO copies of the same labels."""
+    if hints.ignore_difficult or not difficult.any():
+        return replace(rows, ignored=difficult), []
+    marked = counted(int(difficult.sum()), "label")
+    return rows, [f"{marked} marked difficult are counted. --ignore-difficult ignores them, as VOC and DOTA do."]
+
+
+def class_keys(names: Sequence[str]) -> list[Key]:
+    """Cells of a column of classes, with the numbers among them as `int`."""
+    keys: dict[str, Key] = {name: int(name) if re.fullmatch(r"-?[0-9]{1,9}", name) else name for name in set(names)}
+    return [keys[name] for name in names]
+
+
 def coded(column: Sequence[T], first: Iterable[T] = ()) -> tuple[list[T], Ints]:
     """The distinct values, after those of `first`, and each entry's position among them."""
     position = {value: at for at, value in enumerate(dict.fromkeys(first) | dict.fromkeys(column))}
@@ -149,25 +164,26 @@ def _numbered(names: Sequence[str] | Mapping[int, str]) -> dict[int, str]:
     return dict(names) if isinstance(names, Mapping) else dict(enumerate(names))
 
 
-def _classes(rows: Rows, names: Sequence[str] | Mapping[int, str]) -> tuple[dict[int, str], Ints]:
+def _classes(rows: Rows, names: Sequence[str] | Mapping[int, str]) -> tuple[dict[Key, str], Ints]:
     """Each class's name by its id, and each row's position among them: -1 for `EVERY_CLASS`.
 
-    Numbers that nothing names are their own names. Names that no list has follow the listed ones, in sorted order.
+    Numbers that nothing names are their own names. Names that no list has follow, as their own ids: a number made up
+    here would be joined to whatever a model happens to number alike.
     """
     keys, category = coded(rows.classes)
-    classes = _numbered(names)
+    named = _numbered(names)
     numbers = sorted(key for key in keys if isinstance(key, int))
-    if stray := [number for number in numbers if number < 0 or (classes and number not in classes)]:
-        named = f"{min(classes)} to {max(classes)}" if classes else "numbered from 0"
+    if stray := [number for number in numbers if number < 0 or (named and number not in named)]:
+        known = f"{min(named)} to {max(named)}" if named else "numbered from 0"
         raise InputError(
-            f"{rows.place(rows.classes.index(stray[0]))}: has the class {stray[0]}, but those named are {named}. "
+            f"{rows.place(rows.classes.index(stray[0]))}: has the class {stray[0]}, but those named are {known}. "
             "Fix the row, or name every class with --classes."
         )
-    classes = classes or {number: str(number) for number in numbers}
+    classes: dict[Key, str] = dict((named or {number: str(number) for number in numbers}).items())
     unlisted = sorted({key for key in keys if isinstance(key, str)} - {EVERY_CLASS, *classes.values()})
     if "" in unlisted:
         raise InputError(f"{rows.place(rows.classes.index(''))}: has no class. Name it.")
-    classes |= dict(enumerate(unlisted, max(classes, default=-1) + 1))
+    classes |= {name: name for name in unlisted}
     if not classes:
         raise InputError(f"{rows.source}: has no boxes, and names no class. Check the path, or pass --classes.")
     if len(set(classes.values())) < len(classes):

@@ -1,0 +1,61 @@
+"""A text file for each image with rows like `car 0.94 12 44 32 17`, as several small evaluators read them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from harness.data.formats.hints import Hints
+from harness.data.formats.rows import Rows, build_dataset, build_predictions, class_keys
+from harness.data.formats.text_lines import Lines, image_files
+from harness.data.geometry import LARGEST_FRACTION
+from harness.data.predictions import Predictions
+from harness.data.records import Dataset, Floats
+from harness.errors import InputError
+
+_SCORED = re.compile(r"(\s+[-+.\deE]+){5}$")
+_LABEL = "A row is the class and the four numbers of its box."
+_PREDICTION = "A row is the class, the score and the four numbers of the box."
+
+
+def read_labels(source: Path, hints: Hints) -> Dataset:
+    files = image_files(source, ".txt")
+    lines = Lines.read(list(files.values()), _LABEL)
+    classes, boxes = _table(lines, 4)
+    if hints.label_box_format is None and len(lines):
+        fractions = "n" * bool(boxes.max() <= LARGEST_FRACTION)
+        raise InputError(
+            f"{lines.place(0)}: does not say how the box {boxes[0].tolist()} is written. Pass --label-box-format "
+            f"xywh{fractions} (corner and size), xyxy{fractions} (two corners) or cxcywh{fractions} (centre and size)."
+        )
+    images, box_format = lines.per_row(list(files)), hints.label_box_format
+    rows = Rows(source=source, images=images, classes=classes, boxes=boxes, box_format=box_format, place=lines.place)
+    return build_dataset(rows, hints, files=files)
+
+
+def read_predictions(source: Path, hints: Hints) -> Predictions:
+    """The score may also come last, where it alone lies between 0 and 1."""
+    files = image_files(source, ".txt")
+    lines = Lines.read(list(files.values()), _PREDICTION)
+    is_scored = not len(lines) or bool(_SCORED.search(lines.texts[0]))
+    classes, table = _table(lines, 4 + is_scored)
+    is_fraction = ((table >= 0) & (table <= 1)).all(axis=0)
+    at = -1 if is_fraction[-1] and not is_fraction[0] else 0
+    rows = Rows(
+        source=source,
+        images=lines.per_row(list(files)),
+        classes=classes,
+        boxes=np.delete(table, at, axis=1) if is_scored else table,
+        box_format=None,
+        place=lines.place,
+        scores=table[:, at] if is_scored else None,
+    )
+    return build_predictions(rows, hints, files=files)
+
+
+def _table(lines: Lines, numbers: int) -> tuple[list[int | str], Floats]:
+    lines.refuse(lines.widths() <= numbers, "has {cells} cells")
+    names = [text.rsplit(None, numbers)[0] for text in lines.texts]  # a name may have spaces
+    overlong = {name for name in set(names) if re.search(r"\s[-+.\d]+$", name)}
+    lines.refuse(np.array([name in overlong for name in names], bool), "has {cells} cells")
+    return class_keys(names), lines.numbers(range(-numbers, 0))
