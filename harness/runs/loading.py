@@ -173,7 +173,8 @@ class _Loader:
 
     def _settings(self, predictor: Predictor, inference: Inference | None) -> Settings:
         info = predictor.info
-        device_kind, libraries = info.device.partition(":")[0], library_versions(info.libraries)
+        device_kind = info.device.partition(":")[0]
+        libraries = library_versions(info.libraries) | info.worker_libraries
         if inference is None:
             return Settings({}, None, 0, False, device_kind, libraries)
         pairs = zip(info.classes, inference.class_map, strict=True)

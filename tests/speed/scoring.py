@@ -1,59 +1,49 @@
-"""Times whole scoring processes beside hotcoco: `python -m tests.speed.scoring [WORKLOAD…]`. Needs Linux or macOS."""
+"""Times `score` beside hotcoco and ultrafast-pycocotools: `python -m tests.speed.scoring [WORKLOAD…]`."""
 
-import multiprocessing
-import os
-import subprocess
+import json
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-from tests.speed.workloads import WORKLOADS
+from tests.speed.timing import HARNESS, elsewhere, fresh_seed, header, medians, python, row, timed
+from tests.speed.workloads import WORKLOADS, write_run
 
-ROUNDS = 3
-PEER_RESAMPLES = 5
-SCORE = ("-m", "harness", "score", "predictions.json", "--data", "labels.json", "--json")
-API = ("-c", "import harness; harness.score('predictions.json', data='labels.json')")
-PEER = (str(Path(__file__).with_name("hotcoco_slices.py")), "labels.json", "predictions.json")
-
-
-class Timing(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: bytes
-
-    def __str__(self):
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+FILES = "labels.json", "predictions.json"
+SCORE = (*HARNESS, "score", "predictions.json", "--data", "labels.json", "--json")
+SCORE_RUN = (*HARNESS, "score", "run", "--json", "--resamples", 0)
+API = python("harness.score('predictions.json', data='labels.json')")
+HOTCOCO = ("-m", "tests.speed.hotcoco_slices", *FILES)
+ULTRAFAST = ("-m", "tests.speed.ultrafast_slices", *FILES)
 
 
-def timed(folder, *arguments):
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {arguments}")
-    return Timing(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
+def looped(folder, peer, resamples):
+    """A peer's AP50, and its time for 1,000 resamples, scaled up from a few."""
+    timing = timed(folder, *peer, resamples)
+    ap50, seconds_each = map(float, timing.output.split()[-2:])
+    return ap50, timing.seconds + (1000 - resamples) * seconds_each
 
 
 def main(names):
-    print("| Workload | No intervals | hotcoco | 1,000 resamples | From Python | hotcoco, extrapolated | Gain |")
-    print("|---|---|---|---|---|---|---|")
+    seed, with_intervals = fresh_seed(), []
+    header("No intervals", "COCO JSON", "Stored run", "hotcoco", "Gain on JSON", "Gain on a run")
     for name in names or WORKLOADS:
-        with tempfile.TemporaryDirectory() as folder:
-            # In another process, because a child's peak memory starts from its parent's.
-            with multiprocessing.Pool(1) as pool:
-                pool.apply(WORKLOADS[name].write, (Path(folder), 1))
-            commands = (*SCORE, "--resamples", "0"), (*PEER, "0"), SCORE, API
-            rounds = [[timed(folder, *command) for command in commands] for _ in range(ROUNDS)]
-            plain, peer, full, api = (sorted(column)[ROUNDS // 2] for column in zip(*rounds, strict=True))
-            loop = peer.seconds + 1000 * float(timed(folder, *PEER, str(PEER_RESAMPLES)).output.split()[-1])
-        print(
-            f"| {name} | {plain} | {peer} | {full} | {api.seconds:.2f} s | {loop:,.0f} s | {loop / full.seconds:.0f}× |"
-        )
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            elsewhere(WORKLOADS[name].write, folder, seed)
+            elsewhere(write_run, folder)
+            commands = (*SCORE, "--resamples", 0), SCORE_RUN, (*HOTCOCO, 0), SCORE, API
+            plain, stored, peer, full, api = medians(folder, commands)
+            peers = looped(folder, HOTCOCO, 10), looped(folder, ULTRAFAST, 20)
+        ours = json.loads(plain.output)["overall"]["ap50"]
+        if WORKLOADS[name].has_few_ties and any(abs(ap50 - ours) > 1e-3 for ap50, _ in peers):
+            raise SystemExit(f"{name}: AP50 is {ours}, but the peers give {peers}")
+        row(name, plain, stored, peer, *(f"{peer.seconds / one.seconds:.2f}×" for one in (plain, stored)))
+        gains = (f"{seconds:,.1f} s ({seconds / full.seconds:.1f}×)" for _, seconds in peers)
+        with_intervals.append((name, full, f"{api.seconds:.2f} s", *gains))
+    print()
+    header("1,000 resamples", "Command", "From Python", "hotcoco (gain)", "ultrafast-pycocotools (gain)")
+    for cells in with_intervals:
+        row(*cells)
 
 
 if __name__ == "__main__":

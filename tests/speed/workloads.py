@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
-ATTRIBUTES = {"scene": 9, "season": 4, "weather": 4}
+import harness
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,14 @@ class Workload:
     labels_each: float = 6
     predictions_each: int = 100
     classes: int = 1
+    scenes: int = 9
+    box_decimals: int = 2
     score_decimals: int = 5
+
+    @property
+    def has_few_ties(self):
+        """The peers order equal scores by image, and the harness takes them together."""
+        return self.score_decimals >= 5
 
     def write(self, folder, seed):
         rng = np.random.default_rng(seed)
@@ -33,13 +41,14 @@ class Workload:
         predictions = _rows(
             image_id=np.concatenate([owner[near], np.arange(stray) % self.images]),
             category_id=np.concatenate([kinds[near], rng.integers(self.classes, size=stray)]),
-            bbox=found.round(2),
-            score=(1 / (1 + np.exp(-logits))).round(self.score_decimals),
+            bbox=found.round(self.box_decimals),
+            score=(1 / (1 + np.exp(-logits))).round(self.score_decimals) if self.score_decimals else logits**0,
         )
-        values = {name: rng.integers(count, size=self.images).astype(str) for name, count in ATTRIBUTES.items()}
+        counts = {"scene": self.scenes, "season": 4, "weather": 4}
+        values = {name: rng.integers(count, size=self.images).astype(str) for name, count in counts.items()}
         numbers, area = np.arange(self.images), boxes[:, 2] * boxes[:, 3]
         labels = {
-            "images": _rows(id=numbers, file_name=np.char.add(numbers.astype(str), ".jpg"), **values),
+            "images": _rows(id=numbers, file_name=np.char.add(numbers.astype(str), ".png"), **values),
             "annotations": _rows(
                 id=np.arange(len(owner)) + 1, image_id=owner, category_id=kinds, bbox=boxes.round(2), area=area.round()
             ),
@@ -54,9 +63,29 @@ WORKLOADS = {
     "usual": Workload(6480),
     "ten times": Workload(64_800),
     "80 classes": Workload(6480, classes=80),
-    "two-digit scores": Workload(6480, score_decimals=2),
-    "crowded": Workload(200, labels_each=1000, predictions_each=4000),
+    "5,000 in an image": Workload(20, labels_each=5000, predictions_each=20_000),
+    "all scores tied": Workload(6480, score_decimals=0),
+    "500 values": Workload(6480, scenes=500),
+    "full-length floats": Workload(6480, box_decimals=15, score_decimals=17),
 }
+
+
+def write_run(folder):
+    """Stores the predictions as a run, by way of one-pixel images whose colour is their number."""
+    labels = json.loads((folder / "labels.json").read_text())
+    answers = [[] for _ in labels["images"]]
+    for row in json.loads((folder / "predictions.json").read_text()):
+        x, y, width, height = row["bbox"]
+        answers[row["image_id"]].append((x, y, x + width, y + height, row["score"], row["category_id"]))
+    for image in labels["images"]:
+        Image.frombytes("RGB", (1, 1), image["id"].to_bytes(3)).save(folder / image["file_name"])
+
+    def replay(pixels):
+        return answers[int.from_bytes(pixels.tobytes())]
+
+    classes = {"classes": [category["name"] for category in labels["categories"]]}
+    options = {"out": folder / "run", "resamples": 0, "report": False, "quiet": True}
+    harness.evaluate(replay, data=folder / "labels.json", model_args=classes, **options)
 
 
 def _rows(**columns):
