@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from harness.api.entries import AnyResult, open_entry, score_entry
 from harness.api.reporting import report_path, write_report
 from harness.api.sources import AnyPath, DataOptions, as_path, as_texts
 from harness.data.benchmark import Benchmark
 from harness.data.claims import Track
+from harness.data.formats.hints import HintOptions
 from harness.data.geometry import BoxFormat
 from harness.data.predictions import ImageKey
 from harness.data.progress import Progress
@@ -48,6 +49,7 @@ def evaluate(
     heatmaps: AnyPath | None = None,
     report: bool = True,
     quiet: bool = False,
+    **hints: Unpack[HintOptions],
 ) -> AnyResult:
     """Run a model, store its predictions in a run folder, and score them. A repeated call resumes.
 
@@ -85,7 +87,7 @@ def evaluate(
         track or "end-to-end",
         threshold,
     )
-    wanted = DataOptions(
+    wanted = DataOptions.of(
         data=data,
         benchmark=benchmark,
         split=split,
@@ -94,6 +96,7 @@ def evaluate(
         track=track,
         protocol=protocol,
         metres_per_px=metres_per_px,
+        **hints,
     )
     source = wanted.source()
     labelled = wanted.adjusted(wanted.labels(source), is_captioner_spec(model))
@@ -134,10 +137,12 @@ def score(
     threshold: float | None = None,
     heatmaps: AnyPath | None = None,
     report: AnyPath | None = None,
+    **hints: Unpack[HintOptions],
 ) -> AnyResult:
-    """Score a run folder, or a file of COCO results or captions against `data` or a `benchmark`.
+    """Score a run folder, or predictions or captions made elsewhere against `data` or a `benchmark`.
 
-    `report` names an HTML file to write.
+    `report` names an HTML file to write. The `hints`, such as `images`, `image_size` and `classes`, supply what
+    the files leave out.
 
     >>> result = score("detections.json", data="labels.json", protocol="coco")
     >>> result.coco["AP"]
@@ -159,6 +164,7 @@ def score(
         track=track,
         protocol=protocol,
         metres_per_px=metres_per_px,
+        **hints,
     )
     _save_heatmaps(entry, heatmaps, Progress())
     result = score_entry(entry, scoring)

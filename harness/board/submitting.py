@@ -22,6 +22,7 @@ from harness.board.splits import board_benchmarks, covered_splits
 from harness.board.submission import default_root
 from harness.board.validation import Finding, Validator
 from harness.data.files import files_sha256
+from harness.data.load import run_folder
 from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.runs.packed import Problems
@@ -102,15 +103,13 @@ def _open(path: Path, may_cut: bool, all_images_seen: bool, reading: dict[str, A
         if reading:
             raise InputError(f"{path}: is a study, whose {ARMS_FILE} says how it is read. Leave those options out.")
         return _of_study(StoredStudy.open(path), may_cut)
-    if path.name in (RUN_FILE, PREDICTIONS_FILE) and path.with_name(RUN_FILE).is_file():
-        path = path.parent
-    if not path.is_dir():
+    if (folder := run_folder(path)) is None:
         return _of_entry(path.stem, open_file(path, all_images_seen, **reading), None, may_cut)
-    if (path / CARD_FILE).is_file() and not (path / "labels.json.gz").exists():
+    if (folder / CARD_FILE).is_file() and not (folder / "labels.json.gz").exists():
         raise InputError(
-            f"{path}: is a submission already. Edit its {CARD_FILE}, and check it with `harness validate`."
+            f"{folder}: is a submission already. Edit its {CARD_FILE}, and check it with `harness validate`."
         )
-    entry, record = open_run(path, **reading)
+    entry, record = open_run(folder, **reading)
     spec = shareable_model(record).spec
     name = re.sub(r"\.(onnx|pt|toml)$|@.*", "", re.split(r"[:/]", spec)[-1])
     return _of_entry(name or spec, entry, record, may_cut)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from harness.cli.options import Commands, Pairs, add_command, add_data_options, add_scoring_options
+from harness.cli.options import Commands, Pairs, add_command, add_data_options, add_label_options, add_scoring_options
 from harness.cli.output import chatter_to_stderr, show
 from harness.cli.score import show_report
 
@@ -32,6 +32,7 @@ def add_to(commands: Commands) -> None:
     )
     add("--overlap", type=int, metavar="PIXELS", help="between tiles; make it larger than your objects")
     add_data_options(parser)
+    add_label_options(parser)
     add_scoring_options(parser)
     add = parser.add_argument_group("run").add_argument
     add("--limit", type=int, metavar="N", help="use only the first N images")

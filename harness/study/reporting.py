@@ -13,6 +13,7 @@ from harness.data.benchmark import MANIFEST_FILE
 from harness.data.catalogue import shipped_benchmarks
 from harness.data.export import claim_folder
 from harness.data.formats import coco
+from harness.data.load import run_folder
 from harness.data.records import Dataset, Detections
 from harness.errors import InputError
 from harness.runs.folder import RunFolder
@@ -74,7 +75,7 @@ class StoredStudy:
                 named = DataOptions(**{key: options[key] for key in options.keys() - {"class_map", "box_format"}})
                 self._labels = named.adjusted(named.labels(named.source()))
             return self._labels, read_packed(path, self._labels, self.limits).detections
-        entry = open_entry(path, **options | ({"box_format": None} if path.is_dir() else {}))
+        entry = open_entry(path, **options | ({"box_format": None} if run_folder(path) else {}))
         if not entry.run:
             self._doubts[run.budget] = [note.removeprefix(f"{path}: ") for note in entry.notes]
         if entry.run and (seen := RunFolder(entry.run).record().data).images == len(entry.data.images):
