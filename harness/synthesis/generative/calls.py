@@ -22,7 +22,7 @@ Cause = Literal["budget", "failures"]
 
 MOST_DELAY_SECONDS = 60
 MOST_FAILURES_IN_A_ROW = 20
-_NOT_BILLED = re.compile(r"HTTP (429|500|503)\b|ConnectError")
+_NOT_BILLED = re.compile(r"HTTP (400|429|500|503)\b|ConnectError")
 """Turned away or never sent. After a timeout, the work may have been done."""
 
 
@@ -115,17 +115,22 @@ class Caller:
                 break
             if isinstance(reply, Reply) or reply.final:
                 self._journal.keep(call.key, tally.step, tally.model, reply)
-                with self._lock:
-                    tally.new += 1
-                    self._failures_in_a_row = 0
+                self._count(tally, reply)
                 return
-            failure = reply.reason
-        if failure is not None:
-            with self._lock:
-                tally.failed[failure] += 1
-                self._failures_in_a_row += 1
-                if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-                    self._halt("failures")
+            failure = reply
+        if failure:
+            self._count(tally, failure)
+
+    def _count(self, tally: Tally, reply: Reply | Unanswered) -> None:
+        with self._lock:
+            if isinstance(reply, Reply) or reply.final:
+                tally.new += 1
+            else:
+                tally.failed[reply.reason] += 1
+            # A spent quota, or a model that cannot do the job, would fail or be paid for every call that is left.
+            self._failures_in_a_row = 0 if isinstance(reply, Reply) else self._failures_in_a_row + 1
+            if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+                self._halt("failures")
 
     def _send(self, tally: Tally, call: Call) -> Reply | Unanswered | None:
         if not tally.paid:
