@@ -19,7 +19,7 @@ _UNRECORDED = "(not recorded)"
 _LOCAL_FOLDERS = re.compile(
     r"(?<![^\s:=,'\"\[(])(?:[A-Za-z]:[\\/]|/(?![/\s])|\\\\|~\w*[\\/]|\.\.?[\\/])(?:[^:=,]*[\\/])?"
 )
-_FILE_BACKENDS = ("onnx", "ultralytics", "python", "droneground")
+_FILE_BACKENDS = ("onnx", "ultralytics", "mmdet", "mmyolo", "python", "droneground")
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 

@@ -1,11 +1,11 @@
-"""`harness data`: list, build, preview, export, push and pull benchmarks."""
+"""`harness data`, and its commands for the benchmarks that exist already."""
 
 import argparse
 import shlex
 from functools import partial
 from pathlib import Path
 
-from harness.cli import data_generate, data_review
+from harness.cli import data_generate, data_review, data_tag
 from harness.cli.options import BENCHMARK_FORMS, Commands, Pairs, add_command
 from harness.errors import InputError
 
@@ -13,7 +13,7 @@ _TRAIN = "train"
 
 
 def add_to(commands: Commands) -> None:
-    summary = "list, build, preview, export, push and pull benchmarks"
+    summary = "make, inspect and share benchmarks"
     parent = commands.add_parser("data", help=summary, description=f"{summary.capitalize()}.")
     actions = parent.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
@@ -61,7 +61,7 @@ def add_to(commands: Commands) -> None:
     add = _with_name(add_command(actions, "pull", pull, "download a published benchmark into the cache")).add_argument
     add("--split", dest="splits", action="append", metavar="SPLIT", help="repeatable (default: all)")
 
-    for module in (data_generate, data_review):
+    for module in (data_tag, data_generate, data_review):
         module.add_to(actions)
 
 

@@ -45,6 +45,8 @@ class DataRecord(msgspec.Struct):
     notes: tuple[str, ...]
     images_sha256: str | None = None
     """Of the image files' contents; set when the run is complete."""
+    image_folder: str | None = None
+    """Where a benchmark's images were, so that a later report can show them."""
 
 
 class Captions(msgspec.Struct):
