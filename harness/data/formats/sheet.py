@@ -2,26 +2,31 @@
 
 import csv
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from harness.data.attributes import GROUP, with_columns
-from harness.data.formats.csv_file import Row, read_table
+from harness.data.formats.csv_file import NAME_HEADERS, Row, read_table
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Images
 from harness.errors import InputError, counted, listing
 
+_KEY_HEADERS = (*NAME_HEADERS, "img", "photo", "picture", "tile", "imageid")
+
 
 def with_sheet(data: Dataset, path: Path) -> Dataset:
-    header, key, rows = read_table(path, "file_name,scene,group")
-    index = FileIndex(data.images.files)
+    header, key, rows = read_table(path, "file_name,scene,group", _KEY_HEADERS)
+    if not rows:
+        raise InputError(f"{path}: has a header but no rows. Add one for each image.")
+    find = _finder(data.images, header[key], [cells[key] for _, cells in rows])
     sliced = [at for at, name in enumerate(header) if name and at != key]
     if not sliced:
         raise InputError(f"{path}: has no column beside the file names. Add one for each attribute, such as scene.")
     given: dict[int, Row] = {}
     strangers = []
     for line, cells in rows:
-        found = index.find(cells[key])
+        found = find(cells[key])
         if len(found) > 1:
             files = listing(data.images.files[row] for row in found)
             raise InputError(f"{path}, line {line}: {cells[key]!r} could be any of {files}. Write the whole name.")
@@ -53,6 +58,15 @@ def with_sheet(data: Dataset, path: Path) -> Dataset:
     images = range(len(data.images))
     columns = {header[at]: [given[row][1][at] if row in given else "" for row in images] for at in sliced}
     return with_columns(replace(data, notes=tuple(notes)), columns)
+
+
+def _finder(images: Images, header: str, keys: list[str]) -> Callable[[str], list[int]]:
+    """An `image_id` column holds the labels' ids, unless more of its cells are file names."""
+    by_name = FileIndex(images.files).find
+    by_id = {str(key): [row] for row, key in enumerate(images.ids)}
+    if header.endswith("id") and sum(key in by_id for key in keys) >= sum(bool(by_name(key)) for key in keys):
+        return lambda key: by_id.get(key, [])
+    return by_name
 
 
 def attributes_csv(images: Images) -> str:
