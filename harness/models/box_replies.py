@@ -22,6 +22,7 @@ _ORDERS = ("yxyx", "xyxy")
 _LOCATION_STEPS = 1024
 _LOCATED = re.compile(r"<loc(\d{4})>\s*" * 4 + r"(?:<seg\d+>\s*)*([^;<\n]*)")
 _LIST_START = re.compile(r"\[\s*(?=[{\[\]]|$)")
+_FULL_LIST_START = re.compile(r"\[\s*(?=[{\[])")
 _BOX_KEYS = ("box_2d", "bbox_2d", "bbox", "box", "bounding_box")
 _LABEL_KEYS = ("label", "class", "name", "category")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
@@ -131,7 +132,7 @@ def _json_prompt(classes: Sequence[str], order: str, scale: float | None) -> str
 
 def _items(reply: str) -> tuple[list[Any], bool]:
     """The finished items of the first JSON list of objects or lists, and whether it is closed."""
-    start = _LIST_START.search(reply)
+    start = _FULL_LIST_START.search(reply) or _LIST_START.search(reply)
     lone = next(_values(reply, reply.find("{")), (None, 0))[0] if "{" in reply else None
     if _box(lone) and not (start and start.start() < reply.find("{")):
         return [item for item, _ in _values(reply, reply.find("{"))], True

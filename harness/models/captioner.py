@@ -18,13 +18,22 @@ class Unanswered:
     """Whether asking again would pay for the same: the request was refused, or the reply blocked, empty or cut off."""
 
 
-def refuse_unanswered(failures: Mapping[str, Unanswered]) -> None:
-    """End a run whose other images are answered. `failures` is by file."""
-    for file, first in failures.items():
-        raise InputError(
+class NoReplies(InputError):
+    """Unlike other errors, it comes after all the other images are answered."""
+
+    def __init__(self, failures: Mapping[str, Unanswered]) -> None:
+        file, first = next(iter(failures.items()))
+        super().__init__(
             f"There is no reply for {counted(len(failures), 'image')}, so the run cannot be scored yet. "
             f"The first is {file}: {first.reason.rstrip('.')}."
         )
+        self.failures = failures
+
+
+def refuse_unanswered(failures: Mapping[str, Unanswered]) -> None:
+    """End a run whose other images are answered. `failures` is by file."""
+    if failures:
+        raise NoReplies(failures)
 
 
 @runtime_checkable

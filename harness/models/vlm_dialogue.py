@@ -10,7 +10,7 @@ from PIL import Image
 from harness.data.records import Pixels
 from harness.errors import InputError
 
-Inputs = dict[str, torch.Tensor]
+Inputs = dict[str, Any]
 _ANSWER = "ANSWER-GOES-HERE"
 
 
@@ -79,25 +79,35 @@ class Dialogue:
 
     def log_probabilities(self, inputs: Inputs, answers: Sequence[Sequence[int]], skip: int = 0) -> torch.Tensor:
         """Of each answer's tokens after the first `skip`, in one teacher-forced pass. Padding gets 0."""
-        if self.model.config.is_encoder_decoder:
-            raise InputError(
-                f"A {self.model.config.model_type} model can caption, but encoder-decoders cannot be fine-tuned or "
-                "give heatmaps here. Use a decoder-only model, such as PaliGemma or SmolVLM."
-            )
         rows = [torch.tensor(answer, device=self.model.device) for answer in answers]
         padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1)
         real, tokens = padded >= 0, padded.where(padded >= 0, self._tokenizer.pad_token_id)
-        fed = tokens[:, :-1]
+        logs, _ = self._forced(inputs, tokens[:, :-1], real[:, :-1], tokens.shape[1] - skip)
+        return logs.gather(-1, tokens[:, skip:, None])[..., 0] * real[:, skip:]
+
+    def next_token(self, inputs: Inputs, start: Sequence[int]) -> tuple[torch.Tensor, Inputs]:
+        """The log-probability of every token after the start of one answer, and the encoded image as inputs."""
+        fed = torch.tensor([start], dtype=torch.long, device=self.model.device)
+        with torch.inference_mode():
+            logs, output = self._forced(inputs, fed, torch.ones_like(fed), 1)
+        features = getattr(output, "image_outputs", None)
+        return logs[0, 0], {} if features is None else {"mm_encoder_outputs": {"image": features}}
+
+    def _forced(self, inputs: Inputs, fed: torch.Tensor, real: torch.Tensor, kept: int) -> tuple[torch.Tensor, Any]:
+        if self.model.config.is_encoder_decoder:
+            raise InputError(
+                f"A {self.model.config.model_type} model can caption, but encoder-decoders cannot be fine-tuned, rank "
+                "choices or give heatmaps here. Use a decoder-only model, such as PaliGemma or SmolVLM."
+            )
         # PaliGemma lets tokens of type 0 see ahead, so an answer of that type could read itself.
         added = {key: torch.full_like(fed, self._paligemma) for key in inputs if key.endswith("token_type_ids")}
-        added |= {"input_ids": fed, "attention_mask": real[:, :-1].long()}
+        added |= {"input_ids": fed, "attention_mask": real.long()}
         joined = inputs | {key: torch.cat([inputs[key], tail], 1) for key, tail in added.items()}
-        kept = tokens.shape[1] - skip
         # Positions rather than a count: after a slice, torch copies the output layer once for each image.
         positions = torch.arange(joined["input_ids"].shape[1], device=fed.device)[-kept:]
         options = {"logits_to_keep": positions, "use_cache": False} if self._keeps_logits else {}
-        logits = _finite(self.model(**joined, **options).logits[:, -kept:].float())
-        return logits.log_softmax(-1).gather(-1, tokens[:, skip:, None])[..., 0] * real[:, skip:]
+        output = self.model(**joined, **options)
+        return _finite(output.logits[:, -kept:].float()).log_softmax(-1), output
 
     def _text(self, prompt: str, answer: str | None = None) -> str:
         if not self._chats:

@@ -37,6 +37,7 @@ class PythonReader:
 
     def __init__(self, request: Request) -> None:
         self._code = UserCode(imported(request.target), request)
+        self.identity = self._code.fingerprint
 
     def read(self, image: Pixels, question: Question) -> str | Unanswered:
         offered = {"question": question.text, "schema": question.schema, "taxonomy": question.taxonomy.table()}

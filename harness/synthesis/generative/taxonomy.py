@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from harness.data.attributes import GROUP, column_name
+from harness.data.attributes import GROUP, TAG_REVIEW, TAG_SOURCE, column_name
 from harness.data.records import UNKNOWN
 from harness.errors import InputError, printable
 
@@ -15,7 +15,7 @@ Table = Mapping[str, list[str] | dict[str, list[str]]]
 
 MOST_ATTRIBUTES, MOST_VALUES, MOST_CHARACTERS = 16, 64, 60
 TOP_DOWN, OTHER = "top_down", "other"
-_RESERVED = (GROUP, TOP_DOWN, "file_name", "id", "width", "height")
+_RESERVED = (GROUP, TOP_DOWN, TAG_SOURCE, TAG_REVIEW, "file_name", "id", "width", "height")
 
 
 @dataclass(frozen=True)
