@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from harness.data.formats.hints import Hints, check_choice
+from harness.data.formats.splits import split_of
 from harness.data.layouts import Found, find_labels, find_predictions
 from harness.data.predictions import Predictions
 from harness.data.records import Dataset
@@ -59,7 +60,9 @@ def load_dataset(
     else:
         found = _labels(Path(path), hints)
         data = _module(LABEL_FORMATS[found.format]).read_labels(found.path, replace(hints, split=found.split))
-        data = replace(data, notes=(*found.notes, *data.notes))
+        is_bare = found.notes and split_of(data.name) and " " not in data.name  # as `valid` or `test` alone would be
+        name = f"{Path(path).resolve().name} {data.name}" if is_bare else data.name
+        data = replace(data, name=name, notes=(*found.notes, *data.notes))
     return with_attributes(data, attributes)
 
 

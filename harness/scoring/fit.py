@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.data.classes import classes_by_name
 from harness.data.formats.hints import Hints
-from harness.data.formats.image_files import filled_sizes
+from harness.data.formats.image_sizes import filled_sizes
 from harness.data.geometry import BOX_FORMATS, LARGEST_FRACTION, BoxFormat, to_xywh
 from harness.data.numbering import numberings
 from harness.data.predictions import ImageKey, Predictions, image_readings, join, refuse_bad_boxes
@@ -147,7 +147,7 @@ def _with_sizes(data: Dataset, predictions: Predictions, images: Ints) -> Datase
     """Labels in pixels need not say how large the images are, but fractions need that."""
     sizes, used = data.images.sizes.copy(), images[np.unique(predictions.image)]
     files = [data.images.files[row] for row in used]
-    sizes[used] = filled_sizes(Path(predictions.source), data.image_root, files, sizes[used], Hints(), needed=True)
+    sizes[used], _ = filled_sizes(Path(predictions.source), data.image_root, files, sizes[used], Hints(), needed=True)
     return replace(data, images=replace(data.images, sizes=sizes))
 
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from harness.data.formats import coco
 from harness.data.formats.hints import Hints
-from harness.data.formats.image_files import filled_sizes, locate
+from harness.data.formats.image_files import locate
+from harness.data.formats.image_sizes import filled_sizes
 from harness.data.formats.rows import data_name
+from harness.data.formats.sniffing import is_list
 from harness.data.formats.splits import split_of
 from harness.data.geometry import areas
 from harness.data.records import Dataset, Rules
@@ -22,9 +24,14 @@ _ROUNDING_PX = 0.02
 
 
 def read_labels(path: Path, hints: Hints) -> Dataset:
+    if is_list(path):
+        raise InputError(
+            f"{path}: is a list, as predictions are, not an object with images and annotations. Pass it as the "
+            "predictions, with its labels in --data. From Label Studio, export the labels as COCO."
+        )
     data = coco.read_labels(path)
     root, files = locate(path, data.images.files, hints)
-    sizes = filled_sizes(path, root, files, data.images.sizes, hints, needed=False)
+    sizes, _ = filled_sizes(path, root, files, data.images.sizes, hints, needed=False)
     data = replace(data, name=data_name(path), image_root=root, images=replace(data.images, files=files, sizes=sizes))
     if hints.format == "linz" or (hints.format is None and _SQUARES.search(path.name)):
         return _as_centre_squares(path, data)

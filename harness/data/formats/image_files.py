@@ -1,4 +1,4 @@
-"""Finds the images that labels speak of, and their sizes."""
+"""Finds the images that labels speak of."""
 
 import os
 import re
@@ -6,14 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
-
 from harness.data.formats.hints import Hints
 from harness.data.names import IMAGE_SUFFIXES, FileIndex
-from harness.data.records import Ints
-from harness.errors import InputError, counted, listing
+from harness.errors import InputError, listing
 
-SIZE_OPTIONS = "Pass --images DIR, or --image-size with WIDTHxHEIGHT or with other labels that have the sizes."
 _IMAGE_FOLDERS = ("images", "jpegimages", "img", "imgs", "data", "obj_train_data")
 _ELSEWHERE = re.compile(r"/|\.\./|\w+:")
 _PROBES = 20
@@ -94,40 +90,7 @@ def _subfolders(folder: Path, names: Sequence[str]) -> list[Path]:
     return [path for path in found if os.path.isdir(path)]  # noqa: PTH112
 
 
-def filled_sizes(source: Path, root: Path, files: Sequence[str], sizes: Ints, hints: Hints, needed: bool) -> Ints:
-    """Sizes for the images that have none. Image files are opened only if the sizes are `needed`."""
-    sizes = sizes.copy()
-    if needed and len(missing := _missing(sizes)):
-        from harness.data.images import image_size  # brings Pillow
+def filled_sizes(*arguments, **more):  # type: ignore[no-untyped-def]
+    from harness.data.formats.image_sizes import filled_sizes
 
-        for row in missing.tolist():
-            if os.path.isfile(path := root / files[row]):  # noqa: PTH113
-                sizes[row] = image_size(path)
-    if isinstance(hints.image_size, tuple):
-        sizes[_missing(sizes)] = hints.image_size
-    elif len(missing := _missing(sizes)) and (lent := _lent_sizes(hints, needed)):
-        index = FileIndex(lent[0])
-        for row in missing.tolist():
-            if len(found := index.find(files[row])) == 1:
-                sizes[row] = lent[1][found[0]]
-    if needed and len(missing := _missing(sizes)):
-        raise InputError(
-            f"{source}: boxes are fractions of the image, but the size of {counted(len(missing), 'image')} is not "
-            f"known ({listing((files[row] for row in missing), 3)}). {SIZE_OPTIONS}"
-        )
-    return sizes
-
-
-def _missing(sizes: Ints) -> Ints:
-    return np.flatnonzero(~sizes.all(axis=1))
-
-
-def _lent_sizes(hints: Hints, needed: bool) -> tuple[Sequence[str], Ints] | None:
-    from harness.data.formats.coco import listed_images
-    from harness.data.load import load_dataset  # which imports every reader, and so this module
-
-    lender = hints.image_size if isinstance(hints.image_size, Path) else hints.predictions if needed else None
-    images = listed_images(lender) if lender else None
-    if images is None and isinstance(hints.image_size, Path):
-        images = load_dataset(hints.image_size).images
-    return None if images is None else (images.files, images.sizes)
+    return filled_sizes(*arguments, **more)[0]

@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from harness.data.formats.hints import Hints
-from harness.data.formats.image_files import filled_sizes, locate
+from harness.data.formats.image_files import locate
+from harness.data.formats.image_sizes import filled_sizes
 from harness.data.geometry import LARGEST_FRACTION, BoxFormat, areas, to_xywh
 from harness.data.predictions import LARGEST_COORDINATE, Predictions, refuse_bad_boxes, refuse_bad_scores
 from harness.data.records import Dataset, Flags, Floats, Images, Ints, Labels
@@ -66,7 +67,7 @@ def build_dataset(
         raise InputError(f"{rows.source}: the size {given[row].tolist()} of {written[row]} is not in pixels. Fix it.")
     box_format = rows.box_format or "xywh"
     _refuse_bad_rows(rows)
-    known = filled_sizes(rows.source, root, found, given.astype(np.int64), hints, box_format.endswith("n"))
+    known, size_notes = filled_sizes(rows.source, root, found, given.astype(np.int64), hints, box_format.endswith("n"))
     boxes = to_xywh(rows.boxes, box_format, known[image])
     refuse_bad_boxes(boxes, rows.place)
 
@@ -74,7 +75,7 @@ def build_dataset(
     ignored = np.zeros(len(boxes), bool) if rows.ignored is None else rows.ignored
     labels = _with_regions_in_each_class(Labels(image, category, boxes, ignored, areas(boxes)), len(classes))
     name, images = data_name(rows.source), Images(found, found, known)
-    return Dataset(name, tuple(classes.values()), tuple(classes), images, labels, root, notes=tuple(notes))
+    return Dataset(name, tuple(classes.values()), tuple(classes), images, labels, root, notes=(*notes, *size_notes))
 
 
 def build_predictions(
@@ -142,7 +143,7 @@ def coded(column: Sequence[T], first: Iterable[T] = ()) -> tuple[list[T], Ints]:
 def data_name(source: Path) -> str:
     """`labels.json` says little, so it goes by its folder."""
     folder, stem = source.resolve().parent, source.resolve().name.partition(".")[0]
-    if folder.name.lower() in ("annotations", "labels", "labeltxt"):
+    if folder.name.lower() in ("annotations", "labeltxt") or (folder.name.lower() == "labels" and source.is_dir()):
         return f"{folder.parent.name} {stem.removeprefix('instances_')}"
     generic = ("labels", "annotations", "_annotations", "instances", "gt", "labeltxt", "result")
     return folder.name if stem.lower() in generic else stem

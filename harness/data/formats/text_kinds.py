@@ -28,7 +28,7 @@ def text_kind(source: Path, scored: bool, deep: bool = True) -> str | None:
         return "dota"
     rows = list(itertools.islice(itertools.chain.from_iterable(map(_first_rows, paths)), _ROWS))
     kinds = Counter(kind for row in rows if (kind := _kind(row, scored)))
-    return kinds.most_common(1)[0][0] if kinds else None if rows else "yolo"
+    return "yolo" if not rows else kinds.most_common(1)[0][0] if 2 * kinds.total() >= len(rows) else None
 
 
 def _first_rows(path: Path) -> list[str]:

@@ -15,7 +15,7 @@ from harness.errors import InputError
 
 MOST_FILES = 2_000_000
 _NOT_OF_AN_IMAGE = re.compile(
-    r"(\..*|readme.*|licen[cs]e|requirements|notes|(predefined_)?classes|labels|label_?map|train|val|valid|test|trainval)"
+    r"(\..*|.*\.aux|readme.*|licen[cs]e|requirements|notes|(predefined_)?classes|labels|label_?map|train|val|valid|test|trainval)"
     r"\.\w+",
     re.IGNORECASE,
 )

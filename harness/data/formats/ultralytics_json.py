@@ -11,6 +11,7 @@ from harness.data.formats.coco import Key
 from harness.data.formats.hints import Hints
 from harness.data.formats.json_file import read_json
 from harness.data.formats.rows import Rows, build_predictions
+from harness.data.formats.sniffing import head
 from harness.data.geometry import around
 from harness.data.predictions import Predictions
 
@@ -33,11 +34,7 @@ def read_predictions(path: Path, hints: Hints) -> Predictions:
 
 
 def _is_oriented(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            first_row = file.read(4096).partition(b"}")[0]
-    except OSError:
-        return False
+    first_row = head(path).partition(b"}")[0]
     return b'"poly"' in first_row and b'"bbox"' not in first_row
 
 
