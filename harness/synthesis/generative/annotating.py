@@ -57,7 +57,7 @@ def _call(desk: Desk, role: Annotating, sample: Sample) -> Call:
     def send() -> Reply | Unanswered:
         if isinstance(role.model, BoxAsker):
             return in_words(role.model.ask(image.pixels(desk.journal)))
-        image.save(desk.journal, job)
+        image.saved(desk.journal, job)
         return _stored(next(role.model.answers(unlabelled(job, [sample]), [0])).found)
 
     tiled = job.config.rules.protocol == "centre" if config.tile == "auto" else config.tile

@@ -49,7 +49,8 @@ def card(job: Job, outcome: Outcome, status: Status) -> str:
         "```sh\nharness eval --model SPEC --benchmark FOLDER\n```",
         "## Models",
         _table([("Role", "Model"), *models, *(("Boxes", one.model) for one in config.annotators)]),
-        "`provenance.jsonl` has each image's prompts, models and review state, and `rejected.jsonl` those left out.",
+        "[provenance.jsonl](provenance.jsonl) has each image's prompts, models and review state, "
+        "[rejected.jsonl](rejected.jsonl) the images that were left out, and [recipe.json](recipe.json) the settings.",
         "## Images",
         _table([("Images", "Fate", "Count"), *fates]),
         "An edit shares its source's `group`, so intervals resample the two together.",

@@ -72,9 +72,9 @@ class Role(Generic[M, T]):
 
 
 class Cast:
-    def __init__(self, job: Job, progress: Progress) -> None:
+    def __init__(self, job: Job) -> None:
         config = job.config
-        self._job, self._progress = job, progress
+        self._job = job
         self.writer: Role[Model, PromptWriter] | None = self._role("writer", config.writer, _WRITERS, "load_writer")
         self.maker: Role[Model, ImageMaker] = self._role("generator", config.generator, _PAINTERS, "load_maker")
         self.editor: Role[Model, Editor] | None = self._role("editor", config.editor, _PAINTERS, "load_editor")
@@ -111,7 +111,7 @@ class Cast:
             class_map(self._job, role, asker)  # refused now, and not after the calls
             return asker
         options = RunOptions(request.args, config.class_map, request.device, tile=config.tile)
-        return load_model(role.spec, unlabelled(self._job, []), options, self._progress, None).predictor
+        return load_model(role.spec, unlabelled(self._job, []), options, Progress(quiet=True), None).predictor
 
 
 Annotating = Role[Annotator, BoxAsker | Predictor]

@@ -27,6 +27,7 @@ REVIEW = "review"
 STARTER = Path(__file__).with_name("starter.toml")
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
+_NOT_IN_THE_RECIPE = ("description", "licence", "out", "work", "device", "calls")
 _SECRET = re.compile(r"(^|[_-])(api_?key|key|token|secret|password)$", re.IGNORECASE)
 
 
@@ -70,7 +71,7 @@ class Annotator(Model):
 
 class Matching(Table):
     encoder: str = ENCODER
-    threshold: _Share = THRESHOLD
+    threshold: Annotated[float, Meta(gt=0, le=1)] = THRESHOLD
 
 
 class Merging(Table):
@@ -111,10 +112,10 @@ class Config(Table, kw_only=True):
         if self.merging.least_votes > len(self.annotators):
             raise ValueError("`merging.least_votes` is above the number of [[annotators]]")
 
-    @property
-    def models(self) -> list[Model]:
-        editor = self.editor if self.edits else None
-        return [one for one in (self.writer, self.generator, editor, self.reader, *self.annotators) if one]
+    def recipe(self) -> bytes:
+        """As JSON, all that decides what the set holds."""
+        facts = {key: one for key, one in msgspec.to_builtins(self).items() if key not in _NOT_IN_THE_RECIPE}
+        return msgspec.json.format(msgspec.json.encode(facts))
 
 
 @dataclass(frozen=True)

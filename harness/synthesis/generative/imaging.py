@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+from harness.data.records import UNKNOWN
 from harness.models.captioner import Unanswered
 from harness.synthesis.generative.balance import plan_edits
 from harness.synthesis.generative.calls import Call, key_of
@@ -40,7 +41,8 @@ class Imaging:
         config, journal, targets = self._config, self._desk.journal, self._taxonomy.table()
         if not config.edits:
             return []
-        sources = {sample.image.sha256: sample for sample in generated if sample.is_kept}
+        # A prompt cannot ask to keep a value that is unknown.
+        sources = {one.image.sha256: one for one in generated if one.is_kept and UNKNOWN not in one.values.values()}
         values = {name: sample.values for name, sample in sources.items()}
         plan = [
             edit

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import filelock
-import msgspec
 
 from harness.data.benchmark_writer import check_destination
 from harness.data.progress import Progress
@@ -19,9 +18,8 @@ from harness.synthesis.generative.desk import Desk
 from harness.synthesis.generative.imaging import Imaging
 from harness.synthesis.generative.journal import opened
 from harness.synthesis.generative.outcome import Outcome
-from harness.synthesis.generative.publishing import confirm_frozen, proposals_of, publish
+from harness.synthesis.generative.publishing import confirm_frozen, publish
 from harness.synthesis.generative.samples import Sample
-from harness.synthesis.review.proposals import Proposals
 
 
 def generate(
@@ -44,7 +42,7 @@ def generate(
     if (dry_run and freeze) or (partial and not freeze):
         raise InputError("--freeze cannot go with --dry-run, and --partial goes only with --freeze.")
     job, progress = Job.read(Path(config), budget), Progress(quiet)
-    cast = Cast(job, progress)
+    cast = Cast(job)
     with nullcontext() if dry_run else _locked(job.out):
         is_frozen = _check_folder(job, freeze)
         with opened(job.journal, create=not dry_run) as journal:
@@ -53,7 +51,7 @@ def generate(
             if dry_run:
                 return outcome
             if is_frozen:
-                _confirm(desk, samples, outcome)
+                confirm_frozen(desk, samples, outcome)
             elif freeze:
                 _check_ready_to_freeze(job, samples, outcome, partial)
                 publish(desk, samples, outcome, "frozen")
@@ -125,17 +123,3 @@ def _check_ready_to_freeze(job: Job, samples: list[Sample], outcome: Outcome, pa
         )
     if not any(sample.is_kept for sample in samples):
         raise InputError(f"{job.file}: gives no image to freeze. Run the command without --freeze to see why.")
-
-
-def _confirm(desk: Desk, samples: list[Sample], outcome: Outcome) -> None:
-    job = desk.job
-    refusal = InputError(
-        f"{job.out}: is frozen, and {job.file} or the review now gives something else. Set a new `version` "
-        f"{'and `out` ' if job.config.out else ''}there: it keeps every reply and decision so far."
-    )
-    if msgspec.json.encode(proposals_of(job, samples)) != msgspec.json.encode(Proposals.open(job.out)):
-        raise refusal
-    try:
-        confirm_frozen(desk, samples, outcome)
-    except InputError as error:
-        raise refusal from error

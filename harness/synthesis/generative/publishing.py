@@ -13,6 +13,7 @@ from harness.data.benchmark_writer import write_benchmark
 from harness.data.files import read_bytes, read_text, write_whole
 from harness.data.geometry import areas
 from harness.data.records import Attribute, Dataset, Labels
+from harness.errors import InputError
 from harness.synthesis.generative.card import card
 from harness.synthesis.generative.config import REVIEW, Config, Job
 from harness.synthesis.generative.desk import Desk
@@ -21,11 +22,11 @@ from harness.synthesis.generative.samples import Sample, unlabelled
 from harness.synthesis.review.proposals import DECISIONS_FILE, PROPOSALS_FILE, Picture, Proposals, Review
 from harness.synthesis.review.rates import approval_rates
 
-PROVENANCE_FILE, REJECTED_FILE = "provenance.jsonl", "rejected.jsonl"
+PROVENANCE_FILE, REJECTED_FILE, RECIPE_FILE = "provenance.jsonl", "rejected.jsonl", "recipe.json"
 _LAST_FOLDER_FILE = "last-folder.txt"
 
 
-def proposals_of(job: Job, samples: Sequence[Sample]) -> Proposals:
+def _proposals(job: Job, samples: Sequence[Sample]) -> Proposals:
     config, kept = job.config, [sample for sample in samples if sample.is_kept]
     return Proposals(
         classes=config.objects.classes,
@@ -36,25 +37,33 @@ def proposals_of(job: Job, samples: Sequence[Sample]) -> Proposals:
 
 
 def publish(desk: Desk, samples: Sequence[Sample], outcome: Outcome, status: Status) -> None:
-    job, proposals = desk.job, proposals_of(desk.job, samples)
+    job, proposals = desk.job, _proposals(desk.job, samples)
     kept = [sample for sample in samples if sample.is_kept]
-    with desk.progress.task("Scaling images", len(kept)) as advance:
-        for sample in kept:
-            sample.image.save(desk.journal, job)
-            advance(1)
-    if not (job.out / PROPOSALS_FILE).exists():
+    is_new = not (job.out / PROPOSALS_FILE).exists()
+    if is_new:
         # The review's files may only join a folder that is a benchmark already.
         boxes = {picture.file: sample.boxes for picture, sample in zip(proposals.images, kept, strict=True)}
         _write(desk, samples, Review(proposals, boxes), outcome, "draft")
         _inherit_decisions(job)
     proposals.save(job.out)
     write_whole(job.work / _LAST_FOLDER_FILE, str(job.out.resolve()).encode())
-    _write(desk, samples, Review.open(job.out), outcome, status)
+    if not is_new or status == "frozen" or (job.out / DECISIONS_FILE).exists():
+        _write(desk, samples, Review.open(job.out), outcome, status)
 
 
 def confirm_frozen(desk: Desk, samples: Sequence[Sample], outcome: Outcome) -> None:
     """Changes nothing, and is refused unless the version comes out the same."""
-    _write(desk, samples, Review.open(desk.job.out), outcome, "frozen")
+    job, review = desk.job, Review.open(desk.job.out)
+    refusal = InputError(
+        f"{job.out}: is frozen, and {job.file} or the review now gives something else. Set a new `version` "
+        f"{'and `out` ' if job.config.out else ''}there: it keeps every reply and decision so far."
+    )
+    if read_bytes(job.out / RECIPE_FILE) != job.config.recipe() or review.proposals != _proposals(job, samples):
+        raise refusal
+    try:
+        _write(desk, samples, review, outcome, "frozen")
+    except InputError as error:
+        raise (error if isinstance(error.__cause__, OSError) else refusal) from error
 
 
 def _inherit_decisions(job: Job) -> None:
@@ -71,6 +80,7 @@ def _write(desk: Desk, samples: Sequence[Sample], review: Review, outcome: Outco
     outcome.review = approval_rates(review)
     files = {
         CARD_FILE: card(job, outcome, status).encode(),
+        RECIPE_FILE: config.recipe(),
         PROVENANCE_FILE: lines([_history(config, one) | _labelling(config, one, review) for one in kept]),
         REJECTED_FILE: lines([{"reason": one.rejection} | _history(config, one) for one in samples if one.rejection]),
     }
@@ -82,6 +92,7 @@ def _write(desk: Desk, samples: Sequence[Sample], review: Review, outcome: Outco
         status=status,
         taxonomy={name: list(balance.after) for name, balance in outcome.histograms.items()},
         files=files,
+        content=lambda row: read_bytes(kept[row].image.saved(desk.journal, job)),
         progress=desk.progress,
     )
 

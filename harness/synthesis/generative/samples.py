@@ -64,11 +64,13 @@ class Original:
         """Decisions go by this name, so other pixels get another. It gives away no attribute."""
         return f"{key_of(self.sha256, self.size(side))[:16]}.png"
 
-    def save(self, journal: Journal, job: Job) -> None:
+    def saved(self, journal: Journal, job: Job) -> Path:
+        """The file that the benchmark will hold."""
         if not (path := job.work / "images" / self.file(job.config.size)).exists():
             png = io.BytesIO()
             Image.fromarray(self.pixels(journal, job.config.size)).save(png, "PNG")
             write_whole(path, png.getvalue())
+        return path
 
 
 @dataclass
