@@ -14,6 +14,7 @@ from harness.version import __version__
 if TYPE_CHECKING:
     from harness.api.comparing import compare
     from harness.api.evaluation import evaluate, score
+    from harness.api.tagging import tag
     from harness.scoring.captions import parse_caption
     from harness.scoring.comparison_result import Comparison
     from harness.scoring.payload.result import PayloadResult
@@ -23,6 +24,7 @@ _HOMES = {
     "compare": "api.comparing",
     "evaluate": "api.evaluation",
     "score": "api.evaluation",
+    "tag": "api.tagging",
     "parse_caption": "scoring.captions",
     "Comparison": "scoring.comparison_result",
     "PayloadResult": "scoring.payload.result",
@@ -39,6 +41,7 @@ __all__ = [
     "evaluate",
     "parse_caption",
     "score",
+    "tag",
 ]
 
 

@@ -1,9 +1,6 @@
 """The boards as CSV and JSON, and the resampled scores from which the browser compares two entries."""
 
-import csv
-import io
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -13,10 +10,10 @@ from harness.board.site.entry_page import pooled_gains
 from harness.board.standings.boards import Board, Entrant, Row
 from harness.board.standings.ranks import margin
 from harness.board.standings.scores import OVERALL, SCORING, Score
+from harness.data.spreadsheet import inert_csv
 from harness.study.result import slice_name
 from harness.version import __version__
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _ENTRY_COLUMNS = ("entry", "name", "authors", "licence", "parameters", "status", "auditable", "flagged")
 _STUDY_COLUMNS = ("benchmark", "split", "seeds", "arm", "against", "slice", "targeted", "delta", "low", "high")
 
@@ -41,7 +38,7 @@ def board_csv(board: Board) -> bytes:
         values = (scores[key].value if key in scores else None for key in others)
         return [*_entry_cells(row.entrant), _division(row), *(overall[name] for name in headline), *values]
 
-    return _csv([*_ENTRY_COLUMNS, "division", *headline, *others], map(cells, board.rows))
+    return inert_csv([*_ENTRY_COLUMNS, "division", *headline, *others], map(cells, board.rows))
 
 
 def entry_json(entrant: Entrant) -> bytes:
@@ -55,7 +52,7 @@ def studies_json(studies: Sequence[Entrant]) -> bytes:
 
 
 def studies_csv(studies: Sequence[Entrant]) -> bytes:
-    return _csv([*_ENTRY_COLUMNS, *_STUDY_COLUMNS], (row for one in studies for row in _study_rows(one)))
+    return inert_csv([*_ENTRY_COLUMNS, *_STUDY_COLUMNS], (row for one in studies for row in _study_rows(one)))
 
 
 def resamples_script(row: Row) -> bytes:
@@ -112,16 +109,3 @@ def _study_rows(entrant: Entrant) -> Iterator[list[Any]]:
 
 def _json(**document: Any) -> bytes:
     return msgspec.json.encode({"scored_with": __version__, "resamples": SCORING.resamples, **document}) + b"\n"
-
-
-def _csv(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    # All text is quoted, so that a spreadsheet that splits at semicolons cannot find a formula within a cell.
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([*map(_inert, row)] for row in (headings, *rows))
-    return text.getvalue().encode(errors="replace")
-
-
-def _inert(cell: Any) -> Any:
-    """A leading apostrophe makes a spreadsheet read the rest as text."""
-    is_formula = isinstance(cell, str) and unicodedata.normalize("NFKC", cell).lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
