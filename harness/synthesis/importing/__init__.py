@@ -1,0 +1,1 @@
+"""Turning labelled sets that others made into benchmarks."""
