@@ -14,6 +14,7 @@ from harness.version import __version__
 if TYPE_CHECKING:
     from harness.api.comparing import compare
     from harness.api.evaluation import evaluate, score
+    from harness.api.importing import import_benchmark
     from harness.api.tagging import tag
     from harness.scoring.captions import parse_caption
     from harness.scoring.comparison_result import Comparison
@@ -24,6 +25,7 @@ _HOMES = {
     "compare": "api.comparing",
     "evaluate": "api.evaluation",
     "score": "api.evaluation",
+    "import_benchmark": "api.importing",
     "tag": "api.tagging",
     "parse_caption": "scoring.captions",
     "Comparison": "scoring.comparison_result",
@@ -39,6 +41,7 @@ __all__ = [
     "__version__",
     "compare",
     "evaluate",
+    "import_benchmark",
     "parse_caption",
     "score",
     "tag",

@@ -5,7 +5,7 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from harness.cli import data_generate, data_review, data_tag
+from harness.cli import data_generate, data_import, data_review, data_tag
 from harness.cli.options import BENCHMARK_FORMS, Commands, Pairs, add_command
 from harness.errors import InputError
 
@@ -61,7 +61,7 @@ def add_to(commands: Commands) -> None:
     add = _with_name(add_command(actions, "pull", pull, "download a published benchmark into the cache")).add_argument
     add("--split", dest="splits", action="append", metavar="SPLIT", help="repeatable (default: all)")
 
-    for module in (data_tag, data_generate, data_review):
+    for module in (data_import, data_tag, data_generate, data_review):
         module.add_to(actions)
 
 
