@@ -72,12 +72,7 @@ def add_prediction_options(parser: argparse.ArgumentParser) -> None:
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("scoring").add_argument
-    add(
-        "--protocol",
-        type=lambda word: word.casefold().replace("center", "centre"),
-        metavar="NAME",
-        help="box (default on your own data), centre or coco",
-    )
+    add("--protocol", type=protocol_name, metavar="NAME", help="box (default on your own data), centre or coco")
     add("--metres-per-px", type=float, metavar="M", help="the images' resolution, which sizes centre's squares")
     add("--resamples", type=int, metavar="N", help="bootstrap resamples (default 1000); 0 turns intervals off")
     add("--seed", type=int, metavar="N", help="of the resampling (default 0)")
@@ -89,6 +84,10 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--track", type=str.casefold, metavar="NAME", help="for payloads: end-to-end (default) or given-crop")
     add("--json", action="store_true", help="print one JSON document on stdout, and nothing else")
+
+
+def protocol_name(word: str) -> str:
+    return word.casefold().replace("center", "centre")
 
 
 class Pairs(argparse.Action):

@@ -19,9 +19,11 @@ from harness.errors import InputError, listing
 _JSON, _TABLES = (".json", ".json.gz"), (".csv", ".tsv")
 _TEXT_FORMATS = ("yolo", "dota", "visdrone", "text")
 _USUAL_NAMES = ("labels", "annotations", "_annotations", "instances", "gt")
+_OF_DATASETS = ("dataset_", "state.json")
 _LABEL_FOLDER = re.compile(r"label(s|txt|txt-v\d\.\d)?|annotations?|annfiles|obj_\w+_data", re.IGNORECASE)
 _NOT_OF_LABELS = re.compile(
-    r"\..*|__MACOSX|runs?|images|jpegimages|imagesets|(.*[-_])?(pred(ict|iction)?|det(ection)?|result)s?([-_\d].*)?",
+    r"\..*|__MACOSX|runs?|images|jpegimages|imagesets"
+    r"|((.*[-_])?(pred(ict|iction)?|result)s?|dets?|detections)([-_\d].*)?",
     re.IGNORECASE,
 )
 _DEPTH, _MOST_SUBFOLDERS, _XML_PROBES = 3, 50, 5
@@ -132,7 +134,7 @@ class _Folder:
         if is_one_set and len(found) > 1 and len({own.format for own in found}) == 1 and found[0].path.is_dir():
             yield self._per_image(deep=True)  # a subfolder for each flight, say
         yield found
-        if self.depth == _DEPTH and len(jsons) == 1:
+        if self.depth == _DEPTH and len(jsons) == 1 and not jsons[0].name.startswith(_OF_DATASETS):
             yield self._of_files(jsons)  # the reader will say what is wrong with it
 
     def _below(self, folders: list[Path], split: str | None) -> list[Found]:

@@ -26,8 +26,8 @@ _ROUNDING_PX = 0.02
 def read_labels(path: Path, hints: Hints) -> Dataset:
     if is_list(path):
         raise InputError(
-            f"{path}: is a list, as predictions are, not an object with images and annotations. Pass it as the "
-            "predictions, with its labels in --data. From Label Studio, export the labels as COCO."
+            f"{path}: is a list, as predictions are, and COCO labels are an object. Pass it as the predictions, with "
+            "its labels in --data. From Label Studio, export the labels as COCO."
         )
     data = coco.read_labels(path)
     root, files = locate(path, data.images.files, hints)

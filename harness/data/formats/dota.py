@@ -83,12 +83,12 @@ def read_predictions(source: Path, hints: Hints) -> Predictions:
         )
     lines = Lines.read(paths, _RESULT)
     widths = lines.widths()
-    numbers = 9 if len(lines) and widths[0] >= 10 else 5
-    lines.refuse((widths <= numbers) | (widths > numbers + 3), "has {cells} cells")
-    table = lines.numbers(range(-numbers, 0))
+    numbers = 9 if len(lines) and widths[0] > 7 else 5
+    lines.refuse(widths != numbers + 1, "has {cells} cells")
+    table = lines.numbers(range(1, numbers + 1))
     rows = Rows(
         source=source,
-        images=[text.rsplit(None, numbers)[0] for text in lines.texts],
+        images=[text.split(None, 1)[0] for text in lines.texts],
         classes=lines.per_row(classes),
         boxes=around(table[:, 1:]),
         box_format="xyxy",

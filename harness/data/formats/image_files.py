@@ -70,7 +70,7 @@ def image_folders(source: Path, hints: Hints) -> Iterator[tuple[Path, bool]]:
     source = Path(os.path.abspath(source))  # noqa: PTH100 (resolving would leave a linked folder's neighbours)
     here = source if source.is_dir() else source.parent
     split = source.name.partition(".")[0].rpartition("_")[2]
-    yield here, False
+    yield here, source.is_dir()
     yield from ((folder, True) for folder in _subfolders(here, _IMAGE_FOLDERS))
     for labels in here, here.parent:
         if source.is_dir() or re.search("label|annot", labels.name, re.IGNORECASE):  # then also beside it
@@ -88,9 +88,3 @@ def _subfolders(folder: Path, names: Sequence[str]) -> list[Path]:
     spellings = dict.fromkeys(form for name in names if name for form in (name, name.capitalize(), name.upper()))
     found = [folder / name for name in (*spellings, *["JPEGImages"] * ("jpegimages" in names))]
     return [path for path in found if os.path.isdir(path)]  # noqa: PTH112
-
-
-def filled_sizes(*arguments, **more):  # type: ignore[no-untyped-def]
-    from harness.data.formats.image_sizes import filled_sizes
-
-    return filled_sizes(*arguments, **more)[0]

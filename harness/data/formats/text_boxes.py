@@ -56,6 +56,6 @@ def read_predictions(source: Path, hints: Hints) -> Predictions:
 def _table(lines: Lines, numbers: int) -> tuple[list[int | str], Floats]:
     lines.refuse(lines.widths() <= numbers, "has {cells} cells")
     names = [text.rsplit(None, numbers)[0] for text in lines.texts]  # a name may have spaces
-    overlong = {name for name in set(names) if re.search(r"\s[-+.\d]+$", name)}
+    overlong = {name for name in set(names) if re.search(r"\s[-+.\d]+(\s|$)", name)}
     lines.refuse(np.array([name in overlong for name in names], bool), "has {cells} cells")
     return class_keys(names), lines.numbers(range(-numbers, 0))
