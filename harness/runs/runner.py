@@ -13,6 +13,7 @@ from harness.data.formats import coco
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, counted, needs_extra
+from harness.models.detector import ModelInfo
 from harness.runs.cluster.plan import Cluster
 from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer
@@ -101,6 +102,12 @@ def run_model(
     return folder.path
 
 
+def environment_of(info: ModelInfo, batch_size: int) -> Environment:
+    environment = Environment.here(info.libraries, info.device, batch_size)
+    environment.libraries |= info.worker_libraries
+    return environment
+
+
 def _loaded(
     model: Model,
     data: Dataset,
@@ -112,8 +119,7 @@ def _loaded(
     """The model, and a function that says where it has run."""
     if cluster is None:
         loaded = load_model(model, data, options, progress, supply_images)
-        info = loaded.predictor.info
-        return loaded, lambda: Environment.here(info.libraries, info.device, options.batch_size)
+        return loaded, lambda: environment_of(loaded.predictor.info, options.batch_size)
     if not isinstance(model, str | Path):
         raise InputError("Workers load the model themselves. Put it in a file, and pass 'python:FILE.py:NAME'.")
     with needs_extra("ray"):

@@ -37,7 +37,7 @@ def render_missing(
         )
         with progress.task("Rendering", total, total - left) as advance:
             if isinstance(workers, Cluster):
-                counts = (_save(images, folder) for images in _on_cluster(blueprint, todo, workers, progress))
+                counts = _on_cluster(blueprint, todo, folder, workers, progress)
             else:
                 counts = _on_cores(blueprint, todo, folder.absolute(), workers or usable_cores())
             for count in counts:
@@ -58,13 +58,18 @@ def _on_cores(
 
 
 def _on_cluster(
-    blueprint: Blueprint[Shoot, Shot, Note], todo: list[tuple[Shoot, list[Shot]]], cluster: Cluster, progress: Progress
-) -> Iterator[_Rendered]:
+    blueprint: Blueprint[Shoot, Shot, Note],
+    todo: list[tuple[Shoot, list[Shot]]],
+    folder: Path,
+    cluster: Cluster,
+    progress: Progress,
+) -> Iterator[int]:
     seats = cluster.render_seats()
     size = max(1, min(_SHOOTS_IN_A_SHARD, len(todo) // len(seats)))
     shards = (todo[start : start + size] for start in range(0, len(todo), size))
     crew = cluster.crew(seats, lambda worker: worker.require(_LIBRARIES), progress)
-    yield from crew.results(shards, lambda worker, jobs: worker.call(_rendered, blueprint, jobs), _first_file)
+    for images in crew.results(shards, lambda worker, jobs: worker.call(_rendered, blueprint, jobs), _first_file):
+        yield _save(images, folder)
     crew.dismiss()
 
 

@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_DEATHS = 3
-"""Of workers at one item, or in a row while starting."""
+"""Of workers at one item, or for each worker in a row while starting."""
 ROOM_SECONDS = 600
 """How long a cluster may have room for no worker at all. Adding a cloud node takes minutes."""
 _NOTICE_SECONDS = 10
@@ -99,7 +99,7 @@ class Crew:
         if isinstance(lost := start.exception(), Lost):
             self._replace(worker, lost)
             self._failed_starts += 1
-            if self._failed_starts >= MOST_DEATHS * max(1, len(self._hired) + 1):
+            if self._failed_starts >= MOST_DEATHS * (len(self._hired) + 1):
                 raise InputError(
                     f"{self._failed_starts} workers in a row died while starting. The last was {worker.name}: {lost}. "
                     "If memory is short, use fewer workers."

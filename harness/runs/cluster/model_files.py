@@ -13,6 +13,7 @@ from harness.models import droneground
 from harness.models.detector import Request
 from harness.models.spec import PIPELINE, REFERENCE, Spec
 from harness.runs.cluster.shipping import mirrored
+from harness.runs.record import without_secrets
 
 _OF_THE_NODE = ("python",)
 """Options that name something installed on each node, such as mmdet's interpreter."""
@@ -33,8 +34,8 @@ class Named:
         return cls(spec, args)
 
     def paths(self) -> Iterator[Path]:
-        for text in (_path_in(key, value) for key, value in [("model", self.spec), *self.args.items()]):
-            if text:
+        for key, value in [("model", self.spec), *self.args.items()]:
+            if text := _path_in(key, value):
                 yield from _with_companions(Path(text).expanduser())
 
     def under(self, root: Path | None) -> tuple[Self, dict[str, str]]:
@@ -42,7 +43,7 @@ class Named:
 
         def moved(key: str, value: str) -> str:
             text = _path_in(key, value)
-            if root is None or not text or not (path := Path(text).expanduser()).is_absolute():
+            if not text or not (path := Path(text).expanduser()).is_absolute():
                 return value
             return value.replace(text, str(mirrored(root, path)), 1)
 
@@ -55,6 +56,8 @@ def _path_in(key: str, value: str) -> str | None:
     """The part of the value that names a file or folder here."""
     name = key.rpartition(".")[2]
     if name in _OF_THE_NODE or (name == "model" and value == REFERENCE):
+        return None
+    if without_secrets({name: ""})[name]:  # a key's file is never copied
         return None
     if name == "model":
         with contextlib.suppress(InputError):

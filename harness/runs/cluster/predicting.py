@@ -13,8 +13,8 @@ from harness.data.drones import has_drone_class
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
+from harness.models.captioner import Unanswered, refuse_unanswered
 from harness.models.detector import ModelInfo
-from harness.runs.captioning import NoReplies
 from harness.runs.cluster import serving
 from harness.runs.cluster.model_files import Named
 from harness.runs.cluster.plan import Cluster
@@ -42,7 +42,7 @@ class Spread:
     def __init__(self, spec: str, options: RunOptions, cluster: Cluster, progress: Progress) -> None:
         self._named = Named.of(spec, options.model_args)
         self._options, self._progress, self._clock = options, progress, Stopwatch()
-        self._parcel = Parcel.of(self._named.paths())
+        self._parcel = Parcel.of(self._named.paths() if cluster.address else [])
         self._seats = cluster.model_seats(options.device)
         self._crew = cluster.crew(self._seats, self._prepare, progress)
         self._described: dict[Worker, serving.Description] = {}
@@ -81,18 +81,17 @@ class Spread:
         work = partial(self._answer, self._unlabelled(data))
         shards = list(shards_of(data, list(rows), self._options.batch_size, len(self._seats)))
         alone = int(not self.info.hash_is_complete and self._witness is None)  # the others must repeat this shard
-        unanswered: list[str] = []
+        unanswered: dict[str, Unanswered] = {}
         for some in (shards[:alone], shards[alone:]):
             errors = []
             for worker, reply in self._crew.results(some, work, data.images.files.__getitem__, _has_failed):
                 self._note(worker, reply)
                 yield from reply.answers
-                unanswered += reply.unanswered
+                unanswered |= reply.unanswered
                 errors += [worker.fault(reply.error)] if reply.error else []
             if errors:
                 raise errors[0]
-        if unanswered:
-            raise NoReplies(unanswered)
+        refuse_unanswered(unanswered)
 
     @property
     def _first(self) -> serving.Description:

@@ -1,19 +1,20 @@
 """What a worker does for a run: it loads the model as a local run would, and answers shards."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError
+from harness.models.captioner import NoReplies, Unanswered
 from harness.models.detector import ModelInfo
-from harness.runs.captioning import NoReplies
 from harness.runs.inference import Answer
 from harness.runs.loading import Loaded, load_model
 from harness.runs.options import RunOptions
 from harness.runs.record import Environment, Settings
+from harness.runs.runner import environment_of
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Reply:
     answers: list[Answer] = field(default_factory=list)
     stage_seconds: dict[str, float] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
-    unanswered: Sequence[str] = ()
+    unanswered: Mapping[str, Unanswered] = field(default_factory=dict)
     error: str | None = None
     """What ended the shard after these answers."""
 
@@ -53,7 +54,7 @@ def load(spec: str, data: Dataset, options: RunOptions, cwd: Path) -> Descriptio
     os.chdir(cwd)
     _loaded = load_model(spec, data, options, _Kept(), None)
     info = _loaded.predictor.info
-    environment = Environment.here(info.libraries, info.device, options.batch_size)
+    environment = environment_of(info, options.batch_size)
     return Description(_loaded.args, info, _loaded.settings, _loaded.threshold, environment, _said())
 
 

@@ -13,8 +13,8 @@ from typing import Any
 from unittest import mock
 
 import ray
-from ray._private import node, ray_constants, services, utils
-from ray._raylet import AuthenticationTokenLoader, Config
+from ray._private import node, ray_constants, services, utils, worker
+from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 
 from harness.errors import InputError
 
@@ -26,6 +26,7 @@ _SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # a local worker sees the GPUs that the driver sees
 }
+_OTHER_PORTS = {8265: "dashboard", 10001: "client server"}
 _HOW_TO_JOIN = "Run this on the head node, or first join with: ray start --address=HOST:PORT --num-cpus=0 --num-gpus=0"
 
 Nodes = list[dict[str, float]]
@@ -43,6 +44,8 @@ def reticent() -> Iterator[None]:
         mock.patch.object(node.Node, "start_api_server"),
         # The cluster stores and logs the command line, where a --model-arg may hold a key.
         mock.patch.object(utils, "get_entrypoint_name", return_value="harness"),
+        # It prints a page about each dead worker on standard output.
+        mock.patch.object(worker, "listen_error_messages"),
     ):
         yield
 
@@ -55,7 +58,7 @@ def private_instance() -> Iterator[Nodes]:
     short = "/tmp" if os.name == "posix" else None  # a socket's path may have about 100 characters
     with (
         tempfile.TemporaryDirectory(prefix="ray-", dir=short, ignore_cleanup_errors=True) as folder,
-        _one_off_token(),
+        one_off_token(),
         _session(
             "local",
             num_cpus=0,
@@ -91,6 +94,8 @@ def _refuse_unreachable(address: str) -> None:
     if not host or set(host) & set("/@") or not port.isdecimal() or not 0 < int(port) < 1 << 16:
         # The address is not repeated, as it may hold a password.
         raise InputError(f"--ray takes auto or the head node's HOST:PORT, as in head:6379, and no URL. {_HOW_TO_JOIN}")
+    if service := _OTHER_PORTS.get(int(port)):
+        raise InputError(f"--ray {address}: is the port of Ray's {service}. Give the head's own, usually 6379.")
     try:
         socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
     except (OSError, UnicodeError) as error:
@@ -113,7 +118,7 @@ def _session(address: str, **options: Any) -> Iterator[Nodes]:
                 raise InputError(f"Ray cannot start on this machine ({reason}). Use one --device.") from error
             raise InputError(
                 f"--ray {address}: cannot be joined ({reason}). Check that this is the head node's own port, usually "
-                "6379, that this machine is one of its nodes, and that both have the same Ray and Python."
+                "6379, that this machine is one of its nodes, and that both have the same Ray, Python and token."
             ) from error
         yield _nodes()
     finally:
@@ -127,7 +132,7 @@ def _nodes() -> Nodes:
 
 
 @contextmanager
-def _one_off_token() -> Iterator[None]:
+def one_off_token() -> Iterator[None]:
     def reread() -> None:
         Config.initialize("")  # first, or a thread that is still ending would look for a token and abort
         AuthenticationTokenLoader.instance().reset_cache()

@@ -67,6 +67,7 @@ def _take_stock(parcel: Parcel) -> tuple[Path | None, list[Path]]:
     if all(_holds(file, sha256) for file, sha256 in parcel.files.items()) and parcel.cwd.is_dir():
         return None, []
     root = cache_folder().absolute() / "sent" / sha256_of({str(file): sha for file, sha in parcel.files.items()})[:16]
+    root.mkdir(0o700, parents=True, exist_ok=True)
     mirrored(root, parcel.cwd).mkdir(parents=True, exist_ok=True)
     return root, [file for file, sha256 in parcel.files.items() if not _holds(mirrored(root, file), sha256)]
 
