@@ -141,6 +141,7 @@ def _data_record(data: Dataset, whole: Dataset, labels: bytes) -> DataRecord:
         len(whole.images),
         data.rules,
         data.notes,
+        image_folder=str(data.image_root.resolve()) if data.benchmark else None,
     )
 
 
