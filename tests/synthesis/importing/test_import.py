@@ -1,0 +1,114 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.api.importing import import_benchmark
+from harness.data.catalogue import find_benchmark
+from harness.data.export import export_splits
+from harness.errors import InputError
+from tests.synthesis.importing.samples import coco_folder, edit, tiles, zipped
+
+QUICK = {"resamples": 0, "report": False, "quiet": True}
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def test_a_benchmark_scores_as_its_source_does_and_needs_no_split_in_any_command(cli):
+    coco_folder(Path("set"), ["day/1.jpg", "night/1.jpg", "day_1.jpg"])
+    Path("sheet.csv").write_text("file_name,light,group\nday/1.jpg,sun,x\nnight/1.jpg,moon,x\nday_1.jpg,sun,y\n")
+    options = ("--attributes", "sheet.csv", "--protocol", "center", "--metres-per-px", 0.1)
+    status, out, notes = cli("data", "import", "set", "--out", "my set", *options)
+    assert status == 0 and "my-set@v1: 3 images" in out and "2 images got a new name" in notes
+    assert json.loads(Path("my set/source/original-file-names.json").read_text())["day_1-2.jpg"] == "day/1.jpg"
+    evaluate = ("eval", "--model", "reference", "--resamples", 20, "--json")
+    direct = json.loads(cli(*evaluate, "--data", "set", *options)[1])
+    shutil.rmtree("set")
+    imported = json.loads(cli(*evaluate, "--benchmark", "my set", "--out", "run")[1])
+    assert all(imported[key] == direct[key] for key in ("protocol", "overall", "slices")) and direct["slices"]
+
+    for command in (
+        ("data", "preview", "my set", "--out", "sheet.png"),
+        ("data", "export", "my set", "--out", "exported"),
+        ("compare", "run", "run", "--benchmark", "my set", "--resamples", 20),
+        ("score", "run", "--report", "again.html", "--resamples", 0),
+    ):
+        assert cli(*command)[0] == 0, command
+    assert len(list(Path("exported/images/test").iterdir())) == 3
+    assert (
+        Path("again.html").read_text().count("data:image/")
+        == Path("run/report.html").read_text().count("data:image/")
+        > 1
+    )
+
+
+@pytest.mark.parametrize("inside", ["", "wrapper/"])
+def test_a_zip_of_a_yolo_set_imports_the_split_that_is_named(inside):
+    export_splits({"train": tiles(3), "val": tiles(2)}, "yolo", Path("set"))
+    zipped(Path("set"), "set.zip", inside)
+    shutil.rmtree("set")
+    assert import_benchmark("set.zip", "val").manifest.splits["test"].images == 2
+    assert import_benchmark("set.zip", "train", split="train").manifest.splits["test"].images == 3
+
+
+def test_one_of_several_label_files_is_named_by_its_path_in_the_zip():
+    export_splits({"a": tiles(3), "b": tiles(2)}, "coco", Path("set"))
+    zipped(Path("set"), "set.zip")
+    with pytest.raises(InputError, match=r"^set.zip: .*instances_a.json.*--labels"):
+        import_benchmark("set.zip", "out")
+    with pytest.raises(InputError, match=r"is not in set.zip"):
+        import_benchmark("set.zip", "out", labels=Path("set/annotations/instances_b.json").absolute())
+    data = import_benchmark("set.zip", "out", labels="annotations/instances_b.json").split("test")
+    assert len(data.images) == 2 and "scene" in data.images.attributes
+
+
+def test_drones_with_payloads_make_a_payload_benchmark():
+    frames = find_benchmark("payload").split("mini").take([0, 1, 2, 3])
+    export_splits({"val": frames}, "coco", Path("set"))
+    benchmark = import_benchmark("set", "out")
+    assert harness.evaluate("reference", benchmark=benchmark.folder, **QUICK).task == "payload"
+
+
+def test_the_makers_keep_their_credit_and_their_text_stays_text():
+    folder = coco_folder(Path("set"), info={"contributor": "Ada"}, licenses=[{"id": 4, "name": "CC BY 4.0"}])
+    (folder / "LICENSE").write_text("terms")
+    (folder / "README.md").write_text("theirs")
+    import_benchmark(zipped(folder, "set.zip"), "out", credit="Bo <img src='x'> ![a](b)")
+    terms, card = json.loads(Path("out/source/coco-credit.json").read_text()), Path("out/README.md").read_text()
+    assert (terms["info"], terms["images"][0]) == ({"contributor": "Ada"}, {"file_name": "a.jpg", "license": 4})
+    assert Path("out/source/README.md").read_text() == "theirs"
+    assert "(source/LICENSE)" in card and r"Bo \<img src='x'\> !\[a\](b)" in card and "cache" not in card
+
+
+@pytest.mark.parametrize("file", ["../../../private/a.jpg", "{here}/private/a.jpg"])
+def test_labels_in_a_zip_cannot_name_files_of_this_computer(file, tmp_path):
+    coco_folder(Path("private"))
+    folder = coco_folder(Path("set"))
+    edit(folder / "labels.json", lambda labels: labels["images"][0].update(file_name=file.format(here=tmp_path)))
+    with pytest.raises(InputError, match=r"set.zip: the image .* lies outside"):
+        import_benchmark(zipped(folder, "set.zip"), "out")
+    assert not Path("out").exists()
+
+
+def test_an_import_destroys_nothing(cli):
+    coco_folder(Path("set"))
+    coco_folder(Path("other"), ["c.jpg"])
+    coco_folder(Path("broken")).joinpath("b.jpg").write_text("not an image")
+    assert cli("data", "import", "set", "--out", "out")[0] == 0
+    before = contents(".")
+    assert cli("data", "import", "set", "--out", "out")[0] == 0
+    for source, out, message in (
+        ("other", "out", "frozen and differs"),
+        ("set", "set", "not an empty folder"),
+        ("set", "set/a.jpg", "not an empty folder"),
+        ("broken", "new", "b.jpg: cannot be read"),
+        ("nothing.zip", "new", "nothing.zip: no such file"),
+        ("set", "aerial", "comes with the harness"),
+    ):
+        status, _, error = cli("data", "import", source, "--out", out)
+        assert status == 2 and message in error, error
+    assert contents(".") == before
