@@ -34,7 +34,7 @@ _MOST_STRAY_SHARE = 0.1
 
 
 def column_name(header: str) -> str:
-    return _tidy(header).casefold()
+    return tidy(header).casefold()
 
 
 def with_columns(data: Dataset, columns: Mapping[str, Sequence[str]]) -> Dataset:
@@ -76,16 +76,16 @@ def usual_spellings(uses: Mapping[str, int]) -> dict[str, str]:
     return {text: usual[text.casefold().rstrip(".")] for text in uses}
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
 
 
 def _cleaned(column: Sequence[str]) -> list[str]:
-    tidy = {cell: "" if _NOT_GIVEN.fullmatch(text := _tidy(cell)) else text for cell in set(column)}
-    tidy = {cell: _FORMULA_GUARD.sub("", text) for cell, text in tidy.items()}
-    spelling = usual_spellings(Counter(tidy[cell] for cell in column))
+    texts = {cell: "" if _NOT_GIVEN.fullmatch(text := tidy(cell)) else text for cell in set(column)}
+    texts = {cell: _FORMULA_GUARD.sub("", text) for cell, text in texts.items()}
+    spelling = usual_spellings(Counter(texts[cell] for cell in column))
     truths = {text: usual.lower() for text, usual in spelling.items() if usual.lower() in ("true", "false")}
-    return [truths.get(tidy[cell]) or spelling[tidy[cell]] for cell in column]
+    return [truths.get(texts[cell]) or spelling[texts[cell]] for cell in column]
 
 
 def _numbers(cells: set[str]) -> tuple[dict[str, float], set[str]]:

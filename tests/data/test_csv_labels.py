@@ -50,6 +50,7 @@ SPELLINGS = {
     "empty rows": CLEAN.replace("\n", "\n,,,,,\n\n"),
     "short empty rows": CLEAN.replace("\n", "\n,,\n  \n"),
     "stray case": CLEAN.replace("a.jpg,1200", "A.JPG,1200").replace("522.0,car", "522.0,Car "),
+    "a full-width letter": CLEAN.replace("car", "\uff43ar", 1),
     "a pandas index": "\n".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines())),
     "two files joined": CLEAN.replace("b.jpg", f"{HEADER}\nb.jpg", 1),
 }

@@ -34,6 +34,7 @@ SPELLINGS = {
     "a zero-width space": CLEAN.replace("tile2.jpg,urban", "tile2.jpg,urban\u200b"),
     "two sheets joined": CLEAN + CLEAN,
     "a code fence": f"```csv\n{CLEAN}```\n",
+    "a pandas index saved twice": "\n".join(f"{n or 'Unnamed: 0'},{line}" for n, line in enumerate(CLEAN.splitlines())),
     "a pandas index": "\n".join(f"{n or ''},{line}" for n, line in enumerate(CLEAN.splitlines())),
 }
 

@@ -8,6 +8,9 @@ import pytest
 
 import harness
 from harness import InputError
+from harness.models.detector import Found
+from harness.runs.inference import Answer
+from harness.runs.table import write_answers
 from tests.cases import document, image, label, save
 from tests.data.tables import BOXES, SIZE, fields, table, written
 
@@ -19,6 +22,7 @@ SPELLINGS = {
     "semicolons, decimal commas and a title": "\ufeffRun 7\r\n" + table(HEADER, LAYOUT, ";", ","),
     "Windows paths": CLEAN.replace("a.jpg", "D:\\tiles\\A.JPG"),
     "an image without boxes": CLEAN + "c.jpg,,,,,,\n",
+    "padding": CLEAN + "c.jpg,0,0,0,0,car,0\n" * 9,
     "COCO results through pandas": BY_ID,
     "ids that pandas made floats": BY_ID.replace("\n1,0,", "\n1.0,0.0,"),
     "YOLOv5's data frame": table("xmin,ymin,xmax,ymax,confidence,class,name,image", "x y X Y score id class file"),
@@ -99,10 +103,6 @@ def test_a_cut_off_parquet_file_is_refused():
 
 
 def test_a_runs_table_scores_alone_as_in_its_run():
-    from harness.models.detector import Found
-    from harness.runs.inference import Answer
-    from harness.runs.table import write_answers
-
     def answer(file):
         rows = [box for box in BOXES if box[0] == file]
         classes = np.array([fields(*box)["id"] for box in rows], np.int64)
@@ -111,3 +111,9 @@ def test_a_runs_table_scores_alone_as_in_its_run():
 
     write_answers(Path("predictions.parquet"), [answer(f"{name}.jpg") for name in "abc"], ["car", "small van", "boat"])
     assert ap("predictions.parquet") == pytest.approx(1)
+
+
+def test_a_submissions_table_says_how_it_is_scored():
+    submissions = Path(harness.__file__).parents[1] / "submissions"
+    with pytest.raises(InputError, match=r"is a submission's table.*harness validate"):
+        ap(written(min(submissions.rglob("predictions.parquet")).read_bytes(), "copy.parquet"))

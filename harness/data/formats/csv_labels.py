@@ -9,7 +9,8 @@ from harness.data.attributes import with_columns
 from harness.data.formats.class_lists import read_class_list
 from harness.data.formats.csv_file import Header, rows_below, table_text
 from harness.data.formats.hints import Hints
-from harness.data.formats.image_files import filled_sizes, locate
+from harness.data.formats.image_files import locate
+from harness.data.formats.image_sizes import filled_sizes
 from harness.data.formats.rows import Key, Rows, build_dataset, coded
 from harness.data.formats.table_boxes import Boxes, as_key, one_spelling, open_table, read_boxes
 from harness.data.formats.table_cells import Table
@@ -41,7 +42,7 @@ def read_labels(path: Path, hints: Hints) -> Dataset:
         rows = replace(rows, box_format=box_format)
     else:
         root, found = locate(path, [files[at] for at in used], hints)
-        sizes[used] = filled_sizes(path, root, found, sizes[used].astype(np.int64), hints, needed=False)
+        sizes[used], _ = filled_sizes(path, root, found, sizes[used].astype(np.int64), hints, needed=False)
         rows, note = _with_layout(table, columns, boxes, rows, sizes[image[boxes.kept]].astype(np.int64))
         notes += note
     data = build_dataset(

@@ -14,7 +14,7 @@ from harness.data.formats import csv_labels
 from harness.data.formats.csv_file import NAME_HEADERS, heading
 from harness.data.formats.hints import Hints
 from harness.data.formats.hub_cache import FILE_COLUMN, HUB, cached_split
-from harness.data.formats.image_files import filled_sizes
+from harness.data.formats.image_sizes import filled_sizes
 from harness.data.formats.rows import build_dataset
 from harness.data.formats.table_boxes import read_boxes
 from harness.data.formats.table_cells import Table, arrow_table, is_list
@@ -58,7 +58,7 @@ def read_labels(source: str | Path, hints: Hints) -> Dataset:
     boxes = read_boxes(objects, named, files, image)
     features = about.features[holder] if holder else about.features
     names = next(filter(None, (_class_names(features, name) for name in named.classes)), None) or boxes.names
-    sizes = filled_sizes(title, root, files, _stated_sizes(images, len(files)), hints, needed=True)
+    sizes, _ = filled_sizes(title, root, files, _stated_sizes(images, len(files)), hints, needed=True)
     box_format, notes = hints.label_box_format or boxes.rows.box_format, about.notes
     if box_format is None:
         area = objects.numbers(["area"])[boxes.kept, 0] if "area" in objects.columns else None
@@ -81,7 +81,7 @@ def read_labels(source: str | Path, hints: Hints) -> Dataset:
 def _embeds_images(path: Path) -> bool:
     """Any other Parquet file is a plain table of boxes, which needs no extra."""
     try:
-        return any(pa.types.is_struct(field.type) and "bytes" in field.type.names for field in pq.read_schema(path))
+        return any(part.name.endswith(".bytes") for field in pq.read_schema(path) for part in field.flatten())
     except (OSError, ValueError, pa.ArrowException):
         return False
 
@@ -115,7 +115,7 @@ def _objects(images: Table, columns: dict[str, Any]) -> tuple[str | None, Table,
 def _lists(column: Any) -> dict[str, Any]:
     """The fields of a dict of lists, or of a list of dicts, as lists."""
     if pa.types.is_struct(column.type):
-        return dict(zip(column.type.names, column.flatten(), strict=True))
+        return {field.name: part for field, part in zip(column.type, column.flatten(), strict=True)}
     if not (is_list(column.type) and pa.types.is_struct(column.type.value_type)):
         return {}
     ends = np.cumsum(pc.list_value_length(column).fill_null(0).to_numpy(), dtype=np.int64)

@@ -20,7 +20,7 @@ def with_sheet(data: Dataset, path: Path) -> Dataset:
     if not rows:
         raise InputError(f"{path}: has a header but no rows. Add one for each image.")
     find = _finder(data.images, header[key], [cells[key] for _, cells in rows])
-    sliced = [at for at, name in enumerate(header) if name and at != key]
+    sliced = [at for at, name in enumerate(header) if name and at != key and not name.startswith("unnamed: ")]
     if not sliced:
         raise InputError(f"{path}: has no column beside the file names. Add one for each attribute, such as scene.")
     given: dict[int, Row] = {}

@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.data.attributes import usual_spellings
+from harness.data.attributes import tidy, usual_spellings
 from harness.data.formats.csv_file import table_text
 from harness.data.formats.rows import Key, Rows
 from harness.data.formats.table_cells import Table, csv_table, parquet_table
@@ -20,6 +20,7 @@ from harness.data.records import Flags, Floats, Ints
 from harness.errors import InputError, listing
 
 UNNAMED_CLASS = "object"
+_OF_A_SUBMISSION = "x_tenths"
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})([.,]0+)?")
 _YES, _NO = ("1", "1.0", "true", "yes", "y"), ("", "0", "0.0", "-1", "false", "no", "n")
 
@@ -43,6 +44,11 @@ def open_table(path: Path) -> tuple[Table, Columns]:
         raise InputError(
             f"{path}: no header row names the columns of a box. It starts with {first!r}. "
             f"Start with a row like {EXAMPLE}, and add score for predictions."
+        )
+    if _OF_A_SUBMISSION in table.columns:
+        raise InputError(
+            f"{path}: is a submission's table, which numbers its images and classes as the files beside it say. "
+            "Pass its folder to `harness validate`, which prints its scores."
         )
     columns = columns_of(path, table.columns)
     if not (columns.file or columns.image_id):
@@ -82,7 +88,9 @@ def read_boxes(table: Table, columns: Columns, images: Sequence[Key], image: Int
 
 def are_fractions(boxes: Floats) -> bool:
     """A few may be far outside, to be refused by name, without turning the rest into specks in a corner."""
-    return bool(len(boxes)) and bool(np.mean(boxes.max(axis=1) <= LARGEST_FRACTION) > 0.5 and boxes.any())
+    largest = boxes.max(axis=1)
+    largest = largest[largest > 0]  # models pad their answers with zeros
+    return bool(2 * np.count_nonzero(largest <= LARGEST_FRACTION) > len(largest))
 
 
 def as_key(cell: str) -> Key:
@@ -109,7 +117,7 @@ def _classes(table: Table, columns: Columns) -> tuple[NDArray[np.object_], dict[
         if all(isinstance(key, int) or not key for key in keys):
             numbered.append(np.array(keys, object)[codes])
         elif name != "type" or len(columns.classes) == 1:
-            named.append(np.array(one_spelling([" ".join(cell.split()) for cell in cells], codes), object)[codes])
+            named.append(np.array(one_spelling([*map(tidy, cells)], codes), object)[codes])
     if named and numbered:
         pairs = set(zip(numbered[0].tolist(), named[0].tolist(), strict=True)) - {("", "")}
         names = dict(pairs)

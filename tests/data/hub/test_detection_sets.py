@@ -1,7 +1,9 @@
 """Detection data sets through the real `datasets` client, from folders and from the loopback Hub."""
 
 import io
+import itertools
 import json
+import random
 import re
 from pathlib import Path
 from urllib.parse import parse_qs
@@ -279,3 +281,29 @@ def test_a_pushed_benchmark_is_such_a_data_set(tiny, published):
     ours = tiny.split(split := next(iter(tiny.manifest.splits)))
     data = load_dataset(f"hf://datasets/{samples.REPO}", split=split)
     assert (labels_of(data), data.images.attributes.keys()) == (labels_of(ours), ours.images.attributes.keys())
+
+
+def test_a_run_on_a_hub_data_set_is_scored_again_and_its_table_alone(hub, datasets, cli):
+    publish(hub, {"data/test-0.parquet": shard(datasets)})
+    Path("model.py").write_text(
+        "def detect(pixels):\n    return [[0, 500, 44, 522, 0.9, 'car']] if pixels[0, 0, 0] == ord('b') else []\n"
+    )
+    results = [cli("eval", "--model", "python:model.py:detect", "--data", ADDRESS, "--out", "run", "--json")]
+    Path("copy.parquet").write_bytes(Path("run/predictions.parquet").read_bytes())
+    results += [cli("score", "run", "--json"), cli("score", "copy.parquet", "--data", ADDRESS, "--json")]
+    assert [status for status, *_ in results] == [0, 0, 0], results
+    assert [json.loads(out)["overall"]["ap50"] for _, out, _ in results] == [pytest.approx(34 / 101 / 2)] * 3
+
+
+def test_columns_of_odd_types_are_read_or_refused():
+    odd = [None, "x", 1.5, b"\xff", [], [None], [[None] * 4], [[1, 2, 3, 1e300]], [{"a": 1}], {"bbox": 1}, [-1]]
+    names = ["objects", "bbox", "category", "area", "iscrowd", "width", "image_id", "file_name", "other"]
+    row = next(rows()) | {"height": SIZE[1], "objects": {"bbox": [[50, 60, 3, 4]], "category": [0]}}
+    cases, refused = random.Random(0).sample(list(itertools.product(names, odd)), 99), 0
+    for name, value in cases:
+        change = {"objects": row["objects"] | {name: value}} if name in names[1:5] else {name: value}
+        try:
+            load_dataset(bare([row | change]))
+        except InputError:
+            refused += 1
+    assert 0 < refused < len(cases)
