@@ -34,17 +34,14 @@ class Boxes:
     """The table's rows that have a box."""
 
 
-def open_table(path: Path) -> tuple[Table, Columns]:
+def open_table(path: Path, remedy: str = f"Start with a row like {EXAMPLE}.") -> tuple[Table, Columns]:
     if path.suffix.lower() == ".parquet":
         table = parquet_table(path)
     elif header := boxes_header(text := table_text(path)):
         table = csv_table(path, text, header)
     else:
         first = text.lstrip().partition("\n")[0][:80]
-        raise InputError(
-            f"{path}: no header row names the columns of a box. It starts with {first!r}. "
-            f"Start with a row like {EXAMPLE}, and add score for predictions."
-        )
+        raise InputError(f"{path}: no header row names the columns of a box. It starts with {first!r}. {remedy}")
     if _OF_A_SUBMISSION in table.columns:
         raise InputError(
             f"{path}: is a submission's table, which numbers its images and classes as the files beside it say. "

@@ -8,14 +8,16 @@ import numpy as np
 from harness.data.formats.hints import Hints
 from harness.data.formats.rows import Key, build_predictions
 from harness.data.formats.table_boxes import as_key, open_table, read_boxes
+from harness.data.formats.table_columns import EXAMPLE
 from harness.data.predictions import Predictions
 from harness.errors import InputError
 
 _OF_A_RUN = "image_digest"
+_REMEDY = f"It has no caption column either. Start with a row like {EXAMPLE},score, or file_name,caption."
 
 
 def read_predictions(path: Path, hints: Hints) -> Predictions:
-    table, columns = open_table(path)
+    table, columns = open_table(path, _REMEDY)
     if _OF_A_RUN in table.columns:
         if "caption" in table.columns:
             raise InputError(
