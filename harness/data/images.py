@@ -1,12 +1,15 @@
 """Image files as upright 8-bit RGB pixels."""
 
+import contextlib
 import io
 import re
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
+from harness.data.rasters.finding import RASTER_SUFFIXES
+from harness.data.rasters.header import needs_rasterio
 from harness.data.records import Pixels
 from harness.errors import InputError
 
@@ -28,8 +31,12 @@ def read_image(path: Path) -> Pixels:
 
 def image_size(path: Path) -> tuple[int, int]:
     """Width and height when upright, from the file's header."""
+    if path.suffix.lower() in RASTER_SUFFIXES and needs_rasterio(path):
+        from harness.data.rasters.survey import described  # brings rasterio
+
+        return described(path).size
     try:
-        with Image.open(path) as image:
+        with _header(path) as image:
             # Pillow would decode a PNG in search of its tags, and already gives a TIFF's upright size.
             tags = image.getexif() if "exif" in image.info else {}
             is_turned = tags.get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
@@ -38,11 +45,21 @@ def image_size(path: Path) -> tuple[int, int]:
         raise InputError(f"{path}: cannot be read as an image ({error}). Replace or remove it.") from error
 
 
+def _header(path: Path) -> Image.Image:
+    """`Image.open` refuses very large images, which DOTA has, even if they are never decoded."""
+    with contextlib.suppress(SyntaxError):
+        return PngImagePlugin.PngImageFile(path)
+    return Image.open(path)
+
+
 def image_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Put the image there, or take it out of the labels.") from error
+        raise InputError(
+            f"{path}: {error.strerror}. Put the image there, name its folder with --images, "
+            "or take it out of the labels."
+        ) from error
 
 
 def decode_image(content: bytes, path: Path) -> Pixels:
@@ -56,10 +73,12 @@ def decode_image(content: bytes, path: Path) -> Pixels:
         upright = image if turn is None else image.transpose(turn)
         pixels = np.array(upright if upright.mode == "RGB" else upright.convert("RGB"))
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: {error} Cut it into smaller images.") from error
+        raise InputError(f"{path}: {error} Save it as a TIFF, which is read by window.") from error
     except Exception as error:  # each of Pillow's decoders fails in its own way
         cause = "not an image" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{path}: cannot be read ({cause}). Replace it, or take it out of the labels.") from error
     if deep:
-        raise InputError(f"{path}: has more than 8 bits a channel. Stretch it to 8-bit RGB first.")
+        raise InputError(
+            f"{path}: has more than 8 bits a channel. Stretch it to 8-bit RGB, or for detection save it as a TIFF."
+        )
     return pixels

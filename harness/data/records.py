@@ -23,6 +23,8 @@ Task = Literal["detection", "payload"]
 TASKS: tuple[Task, ...] = get_args(Task)
 UNKNOWN = "unknown"
 """The attribute value of an image or label that was given none."""
+SQUARE_METRES = 5.295
+"""The side of the square that stands for a car's centre."""
 
 
 @dataclass(frozen=True)
@@ -164,17 +166,21 @@ class Dataset:
         name = self.images.files[row]
         return self.parts[name].file if name in self.parts else name
 
-    def count_files(self, rows: Ints) -> int:
-        """How many images the rows are, or are blocks of."""
-        return len({self.file_of(row) for row in rows.tolist()}) if self.parts else len(rows)
+    def has_look(self, row: int) -> bool:
+        """Whether the row is a raster, or a part of one, that is ready to be shown to a model."""
+        return (raster := self.rasters.get(self.file_of(row))) is not None and raster.look is not None
 
-    def km2(self, rows: Ints) -> float | None:
-        """The ground that the rows show, if that is known of them all."""
+    def file_numbers(self) -> Ints:
+        """For each row, a number that only the parts of one raster share."""
+        rows = np.arange(len(self.images))
+        return Attribute.of([*map(self.file_of, rows.tolist())]).codes if self.parts else rows
+
+    def km2(self, codes: Ints, count: int) -> list[float | None]:
+        """The ground shown by the rows that have the code 0, 1, … `count` − 1, where it is known of them all."""
         if not self.parts:
-            return None
-        parts = [self.parts.get(self.images.files[row]) for row in rows.tolist()]
-        known = [part.km2 for part in parts if part and part.km2 is not None]
-        return sum(known) if len(known) == len(parts) else None
+            return [None] * count
+        own = np.array([part and part.km2 for part in map(self.parts.get, self.images.files)], np.float64)
+        return [None if np.isnan(total) else total for total in np.bincount(codes, own, count).tolist()]
 
     @property
     def is_cut(self) -> bool:

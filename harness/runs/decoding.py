@@ -18,6 +18,8 @@ from harness.errors import InputError
 _PIXELS_AHEAD = 100_000_000
 _RASTER_PIXELS_AHEAD = 25_000_000
 """A piece of a raster fills whole batches by itself."""
+_CORNER_PX = 1024
+"""A raster that is not yet in pieces gives only its corner, which is enough to try a model on."""
 _DIGEST_DIGITS = 16
 _hashing = threading.Lock()
 
@@ -59,12 +61,15 @@ def portable(data: Dataset, row: int) -> bytes | tuple[str, Pixels]:
     name = data.images.files[row]
     if name in data.carried:
         return data.carried[name]
-    if name not in data.parts:
+    if not data.has_look(row):
         return image_bytes(data.image_path(row))
     from harness.data.rasters.pixels import read_window  # brings rasterio
 
-    part = data.parts[name]
-    return digest_of(data, row), read_window(data.image_path(row), data.rasters[part.file], part.window, part.scale)
+    path, raster = data.image_path(row), data.rasters[data.file_of(row)]
+    if part := data.parts.get(name):
+        return digest_of(data, row), read_window(path, raster, part.window, part.scale)
+    width, height = (min(side, _CORNER_PX) for side in raster.size)
+    return digest_of(data, row), read_window(path, raster, (0, 0, width, height), (1, 1))[..., :3].copy()
 
 
 def digest_of(data: Dataset, row: int) -> str:

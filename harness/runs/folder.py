@@ -45,6 +45,11 @@ class RunFolder:
         return self.path / "report.html"
 
     @property
+    def _pieces_file(self) -> Path:
+        """The answers for pieces of large rasters, before stitching. Only a repeated command reads them."""
+        return self.path / "pieces.parquet"
+
+    @property
     def _parts(self) -> Path:
         return self.path / "unfinished"
 
@@ -83,9 +88,10 @@ class RunFolder:
             split=record.data.split,
         )
 
-    def answers(self, classes: Sequence[str]) -> dict[str, Answer]:
+    def answers(self, classes: Sequence[str], pieces: bool = False) -> dict[str, Answer]:
         """Every image answered so far, by file name."""
-        return {answer.file: answer for file in self.answer_files() for answer in read_answers(file, classes)}
+        files = [*self.path.glob(self._pieces_file.name)] * pieces + self.answer_files()
+        return {answer.file: answer for file in files for answer in read_answers(file, classes)}
 
     def answer_files(self) -> list[Path]:
         """Oldest first, so that a later answer for an image replaces an earlier one."""
@@ -99,14 +105,17 @@ class RunFolder:
             number = max((int(part.stem) + 1 for part in self._part_files()), default=0)
             write_answers(self._parts / f"{number:0{_PART_DIGITS}d}.parquet", answers, classes)
 
-    def finish(self, answers: Sequence[Answer], classes: Sequence[str]) -> None:
+    def finish(self, answers: Sequence[Answer], classes: Sequence[str], pieces: Sequence[Answer] = ()) -> None:
+        if pieces:
+            write_answers(self._pieces_file, pieces, classes)
         write_answers(self.predictions_file, answers, classes)
         shutil.rmtree(self._parts, ignore_errors=True)
 
     def holds_files_of_a_run(self) -> bool:
-        return any(path.exists() for path in (self.labels_file, self.predictions_file, self.report_file, self._parts))
+        files = self.labels_file, self.predictions_file, self.report_file, self._pieces_file, self._parts
+        return any(path.exists() for path in files)
 
     def clear(self) -> None:
         shutil.rmtree(self._parts, ignore_errors=True)
-        for file in (self.report_file, self.predictions_file, self.labels_file, self.record_file):
+        for file in (self.report_file, self.predictions_file, self._pieces_file, self.labels_file, self.record_file):
             file.unlink(missing_ok=True)

@@ -9,8 +9,11 @@ import numpy as np
 from harness.data.claims import Claim
 from harness.data.geometry import centres
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
-from harness.data.records import Dataset, Pixels
+from harness.data.records import Dataset, Flags, Pixels
 from harness.errors import InputError
+from harness.models.box_asking import AskingDetector
+from harness.models.box_replies import CutOff
+from harness.models.captioner import Unanswered, refuse_unanswered
 from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found, ModelInfo
 from harness.models.suppression import suppress
 from harness.runs.decoding import decoded_ahead
@@ -46,8 +49,14 @@ class _Job:
     row: int
     digest: str
     grid: Grid
+    imaged: Flags | None
+    """Which pixels are not nodata, if any are."""
     parts: list[Found] = field(default_factory=list)
     cut_at: float | None = None
+
+
+_Batch = list[tuple[_Job, Pixels | None]]
+"""Windows. One that is all nodata is None, and only keeps its place."""
 
 
 @dataclass(frozen=True)
@@ -65,24 +74,36 @@ class Inference:
 
     def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
         """Answers in the order of `rows`. Images before an unreadable one are answered before the error is raised."""
-        waiting: list[tuple[_Job, Pixels]] = []
+        unanswered: dict[str, Unanswered] = {}
+        for batch in self._batches(data, rows):
+            yield from self._answer(data, batch, unanswered)
+        refuse_unanswered(unanswered)
+
+    def _batches(self, data: Dataset, rows: Iterable[int]) -> Iterator[_Batch]:
+        waiting: _Batch = []
         for row, decoding in decoded_ahead(data, rows, self.batch_size):
             if decoding.exception():
-                yield from self._answer(data, waiting)
+                yield waiting
             digest, pixels = decoding.result()
             size = pixels.shape[1], pixels.shape[0]
-            job = _Job(row, digest, Grid.over(size, self.tile or size, self.overlap))
-            for window in self._windows(job.grid, pixels):
+            imaged = pixels[..., 3] > 0 if pixels.shape[2] == 4 else None
+            job = _Job(row, digest, Grid.over(size, self.tile or size, self.overlap), imaged)
+            for window in self._windows(job, pixels):
                 waiting.append((job, window))
                 if len(waiting) == self.batch_size:
-                    yield from self._answer(data, waiting)
+                    yield waiting
                     waiting = []
-        yield from self._answer(data, waiting)
+        yield waiting
 
-    def _windows(self, grid: Grid, pixels: Pixels) -> Iterator[Pixels]:
-        for left, top, right, bottom in grid.windows:
+    def _windows(self, job: _Job, pixels: Pixels) -> Iterator[Pixels | None]:
+        for left, top, right, bottom in job.grid.windows:
             window = pixels[top:bottom, left:right]
-            if self.tile and self._pads(grid):
+            if job.imaged is not None:
+                if not job.imaged[top:bottom, left:right].any():
+                    yield None
+                    continue
+                window = window[..., :3].copy()
+            if self.tile and self._pads(job.grid):
                 padding = (0, self.tile[1] - (bottom - top)), (0, self.tile[0] - (right - left)), (0, 0)
                 window = np.pad(window, padding, constant_values=PADDING_GREY)
             yield window
@@ -91,32 +112,46 @@ class Inference:
         """Whether the windows are narrower than the tile, for a model that would stretch them to its shape."""
         return self.detector.info.stretches and len(grid) > 1 and grid.window_size != self.tile
 
-    def _answer(self, data: Dataset, batch: list[tuple[_Job, Pixels]]) -> Iterator[Answer]:
+    def _answer(self, data: Dataset, batch: _Batch, unanswered: dict[str, Unanswered]) -> Iterator[Answer]:
         """Yield the images whose last window is in the batch."""
-        if not batch:
-            return
-        wanted = [index for index, target in enumerate(self.class_map) if target is not None]
         try:
-            with self.clock.stage("detect"):
-                replies = self.detector.detect([window for _, window in batch], wanted)
+            replies = self._replies([window for _, window in batch])
         except Exception as error:  # a model's library can raise anything, running out of memory included
             place = data.image_path(batch[0][0].row)
             if len(batch) == 1:
                 raise InputError(f"{place}: {model_failure(error)}") from error
             for alone in batch:  # finds the image at fault, and keeps the answers before it
-                yield from self._answer(data, [alone])
+                yield from self._answer(data, [alone], unanswered)
             raise InputError(
                 f"{place}: {model_failure(error)} It fails only in a batch, here of {len(batch)}: lower --batch-size."
             ) from error
         for (job, _), found in zip(batch, replies, strict=True):
+            if isinstance(found, Unanswered):
+                unanswered[data.images.files[job.row]] = found
+                continue
             mapped = self._in_data_classes(found, f"The model's answer for {data.image_path(job.row)}")
-            if len(found) >= (self.detector.info.cap or np.inf):
+            if isinstance(found, CutOff) or len(found) >= (self.detector.info.cap or np.inf):
                 job.cut_at = max(job.cut_at or 0.0, float(found.scores.min()))
             if self._pads(job.grid):
                 mapped = mapped.take(np.flatnonzero((centres(mapped.boxes) < job.grid.window_size).all(axis=1)))
             job.parts.append(mapped)
             if len(job.parts) == len(job.grid):
-                yield Answer(data.images.files[job.row], job.digest, job.grid.merge(job.parts), job.cut_at)
+                yield Answer(data.images.files[job.row], job.digest, _merged(data, job), job.cut_at)
+
+    def _replies(self, windows: list[Pixels | None]) -> list[Found | Unanswered]:
+        replies: list[Found | Unanswered] = [Found.nothing()] * len(windows)
+        if shown := {at: window for at, window in enumerate(windows) if window is not None}:
+            wanted = [index for index, target in enumerate(self.class_map) if target is not None]
+            detector, images = self.detector, list(shown.values())
+            with self.clock.stage("detect"):
+                said = (
+                    detector.attempt(images)
+                    if isinstance(detector, AskingDetector)
+                    else detector.detect(images, wanted)
+                )
+            for at, reply in zip(shown, said, strict=True):
+                replies[at] = reply
+        return replies
 
     def _in_data_classes(self, found: Found, place: str) -> Found:
         refuse_bad_boxes(found.boxes, lambda row: f"{place}, box {row}")
@@ -134,6 +169,18 @@ class Inference:
             return mapped
         # One pickup may be both a car and a truck to the model; it is still one vehicle.
         return suppress(mapped, NMS_IOU, source=kept.classes)
+
+
+def _merged(data: Dataset, job: _Job) -> Found:
+    """In the pixels of the image's file."""
+    found = job.grid.merge(job.parts)
+    if job.imaged is not None:
+        x, y = centres(found.boxes).clip(0, np.subtract(job.imaged.shape[::-1], 1)).astype(np.int64).T
+        found = found.take(job.imaged[y, x])
+    if part := data.parts.get(data.images.files[job.row]):
+        return replace(found, boxes=(found.boxes + np.array([*part.window[:2], 0, 0])) / np.tile(part.scale, 2))
+    assert not data.has_look(job.row), "only a corner of this raster was decoded: cut it with `in_pieces`"
+    return found
 
 
 def model_failure(error: Exception, too_large: str = "--tile") -> str:

@@ -55,27 +55,27 @@ def _answers_to_keep(
         if folder.answer_files():
             return f"holds a run that differs in its {listing(differences)}"
         folder.clear()
-    answers = folder.answers(data.classes)
+    answers = folder.answers(data.classes, pieces=True)
     if predictor.info.hash_is_complete:
         return answers
 
     # Python code can load weights that no hash covers, so it must first repeat its fullest answer.
-    boxes = {row: _size(answers[file]) for row, file in enumerate(data.images.files) if file in answers}
+    boxes = {row: answer_size(answers[file]) for row, file in enumerate(data.images.files) if file in answers}
     for row in sorted(boxes, key=lambda row: -boxes[row]):
         if boxes[row] and is_current(answers, data, row):
-            same = _are_alike(answers[data.images.files[row]], next(predictor.answers(data, [row])))
+            same = are_alike(answers[data.images.files[row]], next(predictor.answers(data, [row])))
             return answers if same else "holds a run whose predictions this model does not repeat"
-    if any(map(_size, answers.values())):
+    if any(map(answer_size, answers.values())):
         return "holds a run with no unchanged image on which to check that this is the same model"
     folder.clear()  # blank answers prove nothing about the model, and nothing is lost with them
     return {}
 
 
-def _size(answer: Answer) -> int:
+def answer_size(answer: Answer) -> int:
     return len(answer.found) + sum(len(claim.caption) for claim in answer.claims)
 
 
-def _are_alike(before: Answer, now: Answer) -> bool:
+def are_alike(before: Answer, now: Answer) -> bool:
     return (
         np.array_equal(before.found.classes, now.found.classes)
         and np.allclose(before.found.boxes, now.found.boxes, atol=0.01)

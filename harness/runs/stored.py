@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+import msgspec
 import numpy as np
 
 from harness.data.claims import Track
 from harness.data.classes import map_model_classes
-from harness.data.images import image_bytes
 from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections
 from harness.errors import InputError, counted, listing
 from harness.models.detector import Found
-from harness.runs.decoding import image_digest
+from harness.runs.decoding import digest_of
 from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer
 from harness.runs.record import RunRecord
@@ -59,7 +59,7 @@ class StoredRun:
         detections = detections.take(category >= 0) if None in mapped else detections
         return Entry(
             record.model.spec,
-            data,
+            self._with_looks(data),
             detections,
             (*self._notes(answers, data), *notes_on_a_run(data, detections)),
             self.path,
@@ -68,6 +68,12 @@ class StoredRun:
             record.threshold if threshold is None else threshold,
             record.stage_seconds,
         )
+
+    def _with_looks(self, data: Dataset) -> Dataset:
+        """So that a report shows rasters as the model saw them."""
+        looks = {file: raster.look for file, raster in self.data.rasters.items()}
+        rasters = {file: msgspec.structs.replace(raster, look=looks.get(file)) for file, raster in data.rasters.items()}
+        return replace(data, rasters=rasters)
 
     def _refuse_unrun(self, data: Dataset, track: Track | None, threshold: float | None) -> None:
         """A detector's boxes serve any track and threshold, but captions exist only for what was shown."""
@@ -110,7 +116,7 @@ class StoredRun:
         return [
             data.images.files[row]
             for row, answer in enumerate(answers[:_MOST_IMAGES_COMPARED])
-            if os.path.isfile(path := data.image_path(row)) and image_digest(image_bytes(path)) != answer.digest  # noqa: PTH113
+            if os.path.isfile(data.image_path(row)) and digest_of(data, row) != answer.digest  # noqa: PTH113
         ]
 
     def _notes(self, answers: list[Answer], data: Dataset) -> Iterator[str]:
@@ -127,7 +133,11 @@ class StoredRun:
         least = (self.record.threshold or 0) if data.task == "payload" else 0
         cut = [(answer.cut_at, answer.found.scores) for answer in answers if answer.cut_at is not None]
         if cuts := [cut_at for cut_at, scores in cut if cut_at >= least and np.sum(scores > cut_at) < usable]:
+            images = counted(len(cuts), "image")
             yield (
-                f"The model reached its own cap of {self.record.model.cap} boxes on {counted(len(cuts), 'image')}, "
+                f"The model's list of boxes was cut off or garbled on {images}, so boxes may be missing. "
+                "Raise --model-arg max_new_tokens, or use a smaller --tile."
+                if self.record.model.cap is None
+                else f"The model reached its own cap of {self.record.model.cap} boxes on {images}, "
                 f"so boxes scored below {max(cuts):.2g} may be missing. If that is high, use a smaller --tile."
             )

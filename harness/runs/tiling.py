@@ -1,5 +1,7 @@
 """Cutting a large image into overlapping windows, and merging what was found in them."""
 
+import bisect
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from harness.data.geometry import iou, to_xywh, to_xyxy
+from harness.data.rasters.records import Window
 from harness.data.records import Flags, Floats
 from harness.models.detector import Found
 
@@ -32,6 +35,10 @@ class Grid:
     def over(cls, size: tuple[int, int], tile: tuple[int, int], overlap: int) -> Self:
         return cls(_spans(size[0], tile[0], overlap), _spans(size[1], tile[1], overlap))
 
+    def grouped(self, longest: int) -> Self:
+        """A coarser grid, each of whose windows is some of these. Cutting those again costs no further windows."""
+        return type(self)(_grouped(self.columns, longest), _grouped(self.rows, longest))
+
     def __len__(self) -> int:
         return len(self.columns) * len(self.rows)
 
@@ -40,7 +47,7 @@ class Grid:
         return self.columns[0][1], self.rows[0][1]
 
     @property
-    def windows(self) -> list[tuple[int, int, int, int]]:
+    def windows(self) -> list[Window]:
         """Left, top, right and bottom of each window, row by row."""
         return [(left, top, right, bottom) for top, bottom in self.rows for left, right in self.columns]
 
@@ -92,18 +99,43 @@ class Grid:
 
     def _seen_twice(self, parts: Sequence[Found]) -> Iterator[tuple[int, int]]:
         """Pairs of rows, from two windows, whose boxes agree within the ground that both windows cover."""
-        windows = np.array(self.windows)
         first_row = np.cumsum([0, *map(len, parts)])
-        for one, window in enumerate(windows):
-            shared = np.hstack([np.maximum(windows[:, :2], window[:2]), np.minimum(windows[:, 2:], window[2:])])
-            touching = np.flatnonzero((shared[:, 2:] > shared[:, :2]).all(axis=1))
-            for other in touching[touching > one]:
-                mine, theirs = (_clipped(parts[index].boxes, shared[other]) for index in (one, other))
-                rows, columns = (np.flatnonzero(boxes[:, 2:].all(axis=1)) for boxes in (mine, theirs))
-                same = iou(mine[rows, None], theirs[None, columns]) > _SAME_OBJECT_IOU
-                left, right = np.nonzero(same & (parts[one].classes[rows, None] == parts[other].classes[columns]))
-                pairs = (first_row[one] + rows[left]).tolist(), (first_row[other] + columns[right]).tolist()
-                yield from zip(*pairs, strict=True)
+        for one, other, shared in self._overlaps():
+            if not (len(parts[one]) and len(parts[other])):
+                continue
+            mine, theirs = (_clipped(parts[index].boxes, np.array(shared)) for index in (one, other))
+            rows, columns = (np.flatnonzero(boxes[:, 2:].all(axis=1)) for boxes in (mine, theirs))
+            same = iou(mine[rows, None], theirs[None, columns]) > _SAME_OBJECT_IOU
+            left, right = np.nonzero(same & (parts[one].classes[rows, None] == parts[other].classes[columns]))
+            pairs = (first_row[one] + rows[left]).tolist(), (first_row[other] + columns[right]).tolist()
+            yield from zip(*pairs, strict=True)
+
+    def _overlaps(self) -> Iterator[tuple[int, int, Window]]:
+        """Each two windows that overlap, and the ground that they share."""
+        across, down, width = _neighbours(self.columns), _neighbours(self.rows), len(self.columns)
+        for one in range(len(self)):
+            for (row, top, bottom), (column, left, right) in itertools.product(down[one // width], across[one % width]):
+                if (other := row * width + column) > one:
+                    yield one, other, (left, top, right, bottom)
+
+
+def _neighbours(spans: list[Span]) -> list[list[tuple[int, int, int]]]:
+    """For each span, those that overlap it, itself included: their position, and the start and end of the overlap."""
+    starts, ends = zip(*spans, strict=True)
+    return [
+        [
+            (other, max(start, starts[other]), min(end, ends[other]))
+            for other in range(bisect.bisect_right(ends, start), bisect.bisect_left(starts, end))
+        ]
+        for start, end in spans
+    ]
+
+
+def _grouped(spans: list[Span], longest: int) -> list[Span]:
+    """Runs of about equally many spans, each as one span."""
+    most = max(1, sum(end <= longest for _, end in spans))
+    runs = np.array_split(np.array(spans), math.ceil(len(spans) / most))
+    return [(int(run[0, 0]), int(run[-1, 1])) for run in runs]
 
 
 def _spans(length: int, tile: int, overlap: int) -> list[Span]:

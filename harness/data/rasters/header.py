@@ -26,11 +26,9 @@ def needs_rasterio(path: Path) -> bool:
             tags = Tiff.ImageFileDirectory_v2(start)
             file.seek(tags.next or 0)
             tags.load(file)
-        return bool(
-            any(tag in tags for tag in _GEO_TAGS)
-            or max(tags[Tiff.IMAGEWIDTH], tags[Tiff.IMAGELENGTH]) > LARGE_PX
-            or max(tags.get(Tiff.BITSPERSAMPLE, [1])) > 8
-            or (tags.get(Tiff.SAMPLESPERPIXEL, 1) not in (1, 3) and tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) != _CMYK)
-        )
+            is_large = max(tags[Tiff.IMAGEWIDTH], tags[Tiff.IMAGELENGTH]) > LARGE_PX
+            is_deep = max(tags.get(Tiff.BITSPERSAMPLE, [1])) > 8
+            is_plain = tags.get(Tiff.SAMPLESPERPIXEL, 1) in (1, 3) or tags.get(Tiff.PHOTOMETRIC_INTERPRETATION) == _CMYK
+            return is_large or is_deep or not is_plain or any(tag in tags for tag in _GEO_TAGS)
     except (OSError, SyntaxError, KeyError, TypeError, ValueError, struct.error):
         return False  # whoever decodes it says what is wrong

@@ -1,17 +1,16 @@
 """Between a raster's pixels and the earth."""
 
-import math
 import re
 
 import numpy as np
 
+from harness.data.rasters.earth import metres_per_degree
 from harness.data.rasters.gdal import FAILURES, Source, gdal
 from harness.data.rasters.records import Place
 from harness.data.records import Floats
 
 LONGITUDE_LATITUDE = "OGC:CRS84"
 
-_EQUATOR_METRES, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669437999014  # WGS 84
 _CRS_NAME = re.compile(
     r"(?:urn:(?:x-)?ogc:def:crs:|https?://www\.opengis\.net/def/crs/)?([a-z]+)[:/](?:[\d.]*[:/])?(\w+)", re.IGNORECASE
 )
@@ -29,13 +28,6 @@ def place_of(source: Source) -> Place | None:
     if not (width > 0 and height > 0 and abs(centre[1]) <= 90):
         return None
     return Place(place.crs, place.transform, tuple(centre.tolist()), (width, height))
-
-
-def metres_per_degree(latitude: float) -> tuple[float, float]:
-    """Of longitude and of latitude."""
-    squash = 1 - _ECCENTRICITY_SQUARED * math.sin(math.radians(latitude)) ** 2
-    across = math.radians(_EQUATOR_METRES) / math.sqrt(squash)
-    return across * math.cos(math.radians(latitude)), across * (1 - _ECCENTRICITY_SQUARED) / squash
 
 
 def crs_named(name: str) -> str | None:

@@ -12,8 +12,6 @@ Scale = tuple[float, float]
 LARGE_PX = 4096
 """A raster with a longer side is never decoded whole."""
 USUAL_METRES_PER_PX = 0.125
-BLOCK_METRES = 50, 250
-"""The least and the most that the side of a block may be."""
 
 
 class Place(msgspec.Struct, frozen=True):
@@ -30,12 +28,19 @@ class Place(msgspec.Struct, frozen=True):
 
 
 class Look(msgspec.Struct, frozen=True):
-    """How a raster's values become 8-bit RGB."""
+    """How a raster becomes the 8-bit RGB that a model is shown."""
 
     bands: tuple[int, ...]
     """Those shown as red, green and blue, counted from 1, or the one shown as grey."""
     stretch: tuple[float, ...] | None = None
     """The values that become 0 and 255: one pair for all bands, or a pair for each."""
+    scale: Scale = (1.0, 1.0)
+
+    def __str__(self) -> str:
+        words = [f"band{'s' * (len(self.bands) > 1)} {','.join(map(str, self.bands))}"]
+        words += [f"stretched from {','.join(f'{end:g}' for end in self.stretch)}"] if self.stretch else []
+        factors = dict.fromkeys(f"{factor:.3g}" for factor in self.scale)
+        return " ".join(words + [f"scaled by {' × '.join(factors)}"] * (self.scale != (1, 1)))
 
 
 class Raster(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -48,24 +53,28 @@ class Raster(msgspec.Struct, frozen=True, omit_defaults=True):
     imaged: tuple[int, ...] = ()
     """For each block, row by row, the pixels that are not nodata."""
     look: Look | None = None
+    """Chosen when a model is to be run."""
 
     @property
     def is_large(self) -> bool:
         return max(self.size) > LARGE_PX
 
+    def metres(self, stated: float | None) -> tuple[float, float] | None:
+        """A pixel's size on the ground. What the user stated serves only if the raster does not say."""
+        return self.place.metres if self.place else (stated, stated) if stated else None
+
     def edges(self, axis: int) -> list[int]:
         """Where the blocks start and end along x (0) or y (1)."""
         return [step * self.size[axis] // self.blocks[axis] for step in range(self.blocks[axis] + 1)]
 
-    def scale_to(self, metres_per_px: float | None) -> Scale:
-        """The scale that gives this resolution, or without one, square pixels. Within 2%, it is left as it is."""
-        if self.place is None:
-            return 1.0, 1.0
-        x, y = (metres / (metres_per_px or min(self.place.metres)) for metres in self.place.metres)
-        return (1.0, 1.0) if max(abs(x - 1), abs(y - 1)) < 0.02 else (x, y)
-
     def size_at(self, scale: Scale) -> tuple[int, int]:
         return max(1, int(self.size[0] * scale[0] + 1e-3)), max(1, int(self.size[1] * scale[1] + 1e-3))
+
+
+def scale_between(metres: tuple[float, float], wanted: float | None, slack: float) -> Scale:
+    """From a pixel's size on the ground to the wanted one, or else to square pixels. None within `slack` of it."""
+    x, y = (round(side / (wanted or min(metres)), 6) for side in metres)
+    return (1.0, 1.0) if max(abs(x - 1), abs(y - 1)) < slack else (x, y)
 
 
 @dataclass(frozen=True)
@@ -79,11 +88,7 @@ class Part:
     km2: float | None = None
     """Of a block's imagery, if the resolution is known."""
 
-
-class RasterSettings(msgspec.Struct, frozen=True):
-    """What a model was shown of a run's rasters."""
-
-    metres_per_px: float | None
-    """None for each raster's own."""
-    looks: dict[str, Look]
-    """By file name."""
+    def name(self, is_whole: bool) -> str:
+        """Its file, and where in the raster's own pixels it starts."""
+        left, top = (round(start / factor) for start, factor in zip(self.window[:2], self.scale, strict=True))
+        return self.file if is_whole else f"{self.file}#{left},{top}"

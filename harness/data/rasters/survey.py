@@ -1,6 +1,5 @@
 """What scoring must know of rasters: where they lie, their blocks, and how much of each block is imagery."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +8,12 @@ import numpy as np
 
 from harness.data.geometry import centres
 from harness.data.rasters.bands import marked_alpha, may_have_gaps, read_bands, sweep, usual_bands
+from harness.data.rasters.blocks import block_counts, block_metres
 from harness.data.rasters.gdal import Source, opened
 from harness.data.rasters.places import place_of
-from harness.data.rasters.records import BLOCK_METRES, USUAL_METRES_PER_PX, Raster
+from harness.data.rasters.records import Raster
 from harness.data.records import Dataset, Flags, Floats, Ints
 from harness.errors import InputError, counted, listing
-
-_WANTED_BLOCKS = 64
-_LEAST_BLOCK_PX = 256
 
 
 def described(path: Path) -> Raster:
@@ -28,8 +25,7 @@ def described(path: Path) -> Raster:
 def surveyed(data: Dataset, rows: list[int]) -> Dataset:
     """With the images in these rows as rasters, and the labels that lie on their nodata ignored."""
     rasters = {row: described(data.image_path(row)) for row in rows}
-    ground = sum(math.prod(raster.size) * math.prod(_metres(raster)) for raster in rasters.values())
-    side = float(np.clip(math.sqrt(ground / _WANTED_BLOCKS), *BLOCK_METRES))
+    side = block_metres(rasters.values())
     sizes, on_nodata, not_alpha = data.images.sizes.copy(), np.zeros(len(data.labels), bool), []
     for row, raster in rasters.items():
         if sizes[row].all() and tuple(sizes[row]) != raster.size:
@@ -38,7 +34,7 @@ def surveyed(data: Dataset, rows: list[int]) -> Dataset:
                 f"{sizes[row, 0]}×{sizes[row, 1]}. Labels must be in the raster's pixels: fix them, or the file."
             )
         sizes[row], own = raster.size, np.flatnonzero(data.labels.image == row)
-        raster = msgspec.structs.replace(raster, blocks=_blocks(raster, side))
+        raster = msgspec.structs.replace(raster, blocks=block_counts(raster, side))
         with opened(data.image_path(row)) as source:
             alpha = marked_alpha(source)
             if alpha and not _is_a_mask(source, alpha):
@@ -66,18 +62,6 @@ def surveyed(data: Dataset, rows: list[int]) -> Dataset:
     )
 
 
-def _metres(raster: Raster) -> tuple[float, float]:
-    return raster.place.metres if raster.place else (USUAL_METRES_PER_PX, USUAL_METRES_PER_PX)
-
-
-def _blocks(raster: Raster, side: float) -> tuple[int, int]:
-    columns, rows = (
-        max(1, round(length / max(_LEAST_BLOCK_PX, side / metres)))
-        for length, metres in zip(raster.size, _metres(raster), strict=True)
-    )
-    return columns, rows
-
-
 def _is_a_mask(source: Source, band: int) -> bool:
     """GDAL marks the fourth of four bytes as alpha unless told not to. True alpha is mostly fully opaque."""
     top, at_top, above_zero = 0, 0, 0
@@ -85,8 +69,8 @@ def _is_a_mask(source: Source, band: int) -> bool:
         values = source.read(band, window=((upper, lower), (left, right)))
         if (highest := values.max()) > top:
             top, at_top = highest, 0
-        at_top += np.count_nonzero(values == top) if top else 0
-        above_zero += np.count_nonzero(values)
+        at_top += int(np.count_nonzero(values == top)) if top else 0
+        above_zero += int(np.count_nonzero(values))
         if above_zero > 1_000_000:
             break
     return at_top > above_zero / 2

@@ -48,21 +48,25 @@ class Mistakes:
         self._labels_in = split_by(real, labels.image[real], images)
         self._detections_in = split_by(counted, detections.image[counted], images)
 
+    def why_missed(self, label: int) -> str:
+        if (near := self.nearest[label]) < 0:
+            return "Undetected"
+        taken_for = f"Taken for {self._class(self.detections.category[near])}"
+        return {HIT: "Scored too low", LOCATION: "Badly placed", CLASS: taken_for}[self.errors.kind[near]]
+
+    def why_false(self, detection: int) -> str:
+        return _ALARMS[ERROR_TYPES[self.errors.kind[detection]]]
+
     def _miss(self, row: int) -> Example:
         image, box, near = int(self.labels.image[row]), self.labels.boxes[row], self.nearest[row]
-        marks, title, detail = [Mark("miss", box.tolist())], "Undetected", self._class(self.labels.category[row])
+        marks, detail = [Mark("miss", box.tolist())], self._class(self.labels.category[row])
         if near >= 0:
             marks.append(Mark("prediction", self.detections.boxes[near].tolist()))
-            title = {
-                HIT: "Scored too low",
-                LOCATION: "Badly placed",
-                CLASS: f"Taken for {self._class(self.detections.category[near])}",
-            }[self.errors.kind[near]]
             detail += f", score {self.detections.scores[near]:.3g}"
-        return self._example(image, box, marks, title, detail)
+        return self._example(image, box, marks, self.why_missed(row), detail)
 
     def _alarm(self, row: int) -> Example:
-        found, title = self.detections, _ALARMS[ERROR_TYPES[self.errors.kind[row]]]
+        found, title = self.detections, self.why_false(row)
         box, detail = found.boxes[row], f"{self._class(found.category[row])}, score {found.scores[row]:.3g}"
         return self._example(int(found.image[row]), box, [Mark("alarm", box.tolist())], title, detail)
 

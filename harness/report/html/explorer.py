@@ -105,7 +105,7 @@ def _card(data: Dataset, number: int, example: Example, picture: Picture) -> Mar
 
 
 def _trouble(data: Dataset, examples: Sequence[Example], made: Sequence[Picture]) -> str:
-    by_image = {example.image: picture.trouble for example, picture in zip(examples, made, strict=True)}
+    by_image = {data.file_of(example.image): picture.trouble for example, picture in zip(examples, made, strict=True)}
     causes = Counter(filter(None, by_image.values()))
     if not causes:
         return ""
