@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from harness.api.entries import AnyResult, open_entry, score_entry
-from harness.api.reporting import report_path, write_report
+from harness.api.reporting import error_saver, report_path, write_report
 from harness.api.sources import AnyPath, DataOptions, as_path, as_texts
 from harness.data.benchmark import Benchmark
 from harness.data.claims import Track
@@ -15,8 +15,11 @@ from harness.data.formats.hints import HintOptions
 from harness.data.geometry import BoxFormat
 from harness.data.predictions import ImageKey
 from harness.data.progress import Progress
+from harness.data.rasters.options import Numbers, RasterOptions
+from harness.data.rasters.records import USUAL_METRES_PER_PX
 from harness.data.records import ProtocolName, Task
 from harness.errors import InputError, counted
+from harness.scoring.blocks import in_blocks
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 
@@ -41,12 +44,16 @@ def evaluate(
     limit: int | None = None,
     tile: int | Literal["auto", "on", "off"] = "auto",
     overlap: int | None = None,
+    bands: Numbers | None = None,
+    stretch: Numbers | None = None,
+    resolution: float | Literal["native"] | None = None,
     out: AnyPath | None = None,
     overwrite: bool = False,
     resamples: int = 1000,
     seed: int = 0,
     threshold: float | None = None,
     heatmaps: AnyPath | None = None,
+    errors: AnyPath | None = None,
     report: bool = True,
     quiet: bool = False,
     **hints: Unpack[HintOptions],
@@ -63,6 +70,7 @@ def evaluate(
 
     Raises `InputError` on bad input.
     """
+    from harness.models.spec import REFERENCE
     from harness.runs.cluster.plan import cluster_at
     from harness.runs.folder import RunFolder
     from harness.runs.loading import is_captioner_spec
@@ -98,17 +106,21 @@ def evaluate(
         metres_per_px=metres_per_px,
         **hints,
     )
+    shown = RasterOptions.of(bands, stretch, resolution, USUAL_METRES_PER_PX if model == REFERENCE else None)
     source = wanted.source()
     labelled = wanted.adjusted(wanted.labels(source), is_captioner_spec(model))
+    save_errors = error_saver(errors, labelled)
+    labelled = shown.applied(labelled, progress)
     with cluster_at(ray, workers) as cluster:
         supply = None
         if isinstance(source, Benchmark):
             supply = partial(supply_images, source, progress=progress, workers=cluster or workers)
         folder = RunFolder(run_model(model, labelled, options, progress, supply, cluster))
     record, entry = folder.record(), open_entry(folder.path)
-    entry = replace(entry, data=replace(entry.data, image_root=labelled.image_root))
+    entry = in_blocks(replace(entry, data=replace(entry.data, image_root=labelled.image_root)))
     _save_heatmaps(entry, heatmaps, progress)
     result = score_entry(entry, scoring)
+    save_errors(entry, result.threshold)
     if report:
         try:
             write_report(entry, result, folder.report_file)
@@ -136,11 +148,13 @@ def score(
     seed: int = 0,
     threshold: float | None = None,
     heatmaps: AnyPath | None = None,
+    errors: AnyPath | None = None,
     report: AnyPath | None = None,
     **hints: Unpack[HintOptions],
 ) -> AnyResult:
     """Score a run folder, or predictions or captions made elsewhere against `data` or a `benchmark`.
 
+    `errors` names a GeoJSON file for the misses and false alarms on georeferenced rasters.
     `report` names an HTML file to write. The `hints`, such as `images`, `image_size` and `classes`, supply what
     the files leave out.
 
@@ -166,8 +180,10 @@ def score(
         metres_per_px=metres_per_px,
         **hints,
     )
+    save_errors, entry = error_saver(errors, entry.data), in_blocks(entry)
     _save_heatmaps(entry, heatmaps, Progress())
     result = score_entry(entry, scoring)
+    save_errors(entry, result.threshold)
     if report_file:
         write_report(entry, result, report_file)
     return result

@@ -1,10 +1,13 @@
 """Writes the `report.html` of a result."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from harness.api.entries import AnyResult
 from harness.api.sources import AnyPath
 from harness.data.files import write_whole
+from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.scoring.entry import Entry
 
@@ -31,6 +34,16 @@ def write_report(entry: Entry, result: AnyResult, path: Path) -> None:
 
         content = detection_report(entry, result)
     write_page(path, content)
+
+
+def error_saver(path: AnyPath | None, data: Dataset) -> Callable[[Entry, float | None], None]:
+    """Checks now, and returns what later writes an entry's mistakes at a threshold as GeoJSON."""
+    if path is None:
+        return lambda _entry, _threshold: None
+    from harness.report.error_map import check_error_map, write_error_map
+
+    check_error_map(Path(path), data)
+    return partial(write_error_map, path=Path(path))
 
 
 def write_page(path: Path, content: bytes) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import harness
 from harness.cli.options import Commands, Pairs, add_command, add_data_options, add_label_options, add_scoring_options
 from harness.cli.output import chatter_to_stderr, show
-from harness.cli.score import show_report
+from harness.cli.score import ERRORS_HELP, show_report
 
 
 def add_to(commands: Commands) -> None:
@@ -28,9 +28,14 @@ def add_to(commands: Commands) -> None:
         "--tile",
         type=lambda word: int(word) if word.isdecimal() else word,
         metavar="PIXELS",
-        help="cut large images into tiles: on, off or a size (default: on under centre)",
+        help="cut large images into tiles: on, off or a size (default: on under centre and for rasters)",
     )
     add("--overlap", type=int, metavar="PIXELS", help="between tiles; make it larger than your objects")
+    add = parser.add_argument_group("GeoTIFFs and other rasters").add_argument
+    add("--bands", metavar="R,G,B", help="counted from 1, or one for grey (default: as the file says, or 1,2,3)")
+    add("--stretch", metavar="LOW,HIGH", help="the values of black and white (default: the scene's, if over 8 bits)")
+    add("--resolution", metavar="M", help="metres a pixel to resample to (default: 0.125 for reference, else native)")
+    add("--errors", metavar="FILE", help=ERRORS_HELP)
     add_data_options(parser)
     add_label_options(parser)
     add_scoring_options(parser)

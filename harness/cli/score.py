@@ -17,6 +17,8 @@ from harness.cli.options import (
 from harness.cli.output import show
 from harness.errors import printable
 
+ERRORS_HELP = "write the misses and false alarms on georeferenced rasters for QGIS, such as errors.geojson"
+
 
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "score", run, "score a run, or predictions made elsewhere")
@@ -27,6 +29,7 @@ def add_to(commands: Commands) -> None:
         help="a run folder, a file of predictions or captions, or a folder of text files",
     )
     add("--heatmaps", metavar="DIR", help="save each payload heatmap of a run over its crop here")
+    add("--errors", metavar="FILE", help=ERRORS_HELP)
     add("--report", metavar="FILE", help="write a self-contained HTML report, such as report.html")
     add_prediction_options(parser)
     add_data_options(parser)

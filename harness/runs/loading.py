@@ -27,6 +27,7 @@ from harness.runs.captioning import Captioning
 from harness.runs.decoding import decoded
 from harness.runs.inference import Inference, Predictor
 from harness.runs.options import RunOptions
+from harness.runs.pieces import RASTER_TILE, must_be_tiled
 from harness.runs.record import Captions, Settings, library_versions, sha256_of
 from harness.runs.stopwatch import Stopwatch
 from harness.runs.tiling import default_overlap
@@ -55,7 +56,7 @@ def load_model(
     progress: Progress,
     supply_images: Callable[[Dataset], None] | None,
 ) -> Loaded:
-    tiled = data.rules.protocol == "centre" if options.tile == "auto" else options.tile != "off"
+    tiled = data.rules.protocol == "centre" or must_be_tiled(data) if options.tile == "auto" else options.tile != "off"
     loader = _Loader(data, options, tiled, progress, Stopwatch())
     request = loader.request(options.model_args)
 
@@ -180,7 +181,8 @@ class _Loader:
         pairs = zip(info.classes, inference.class_map, strict=True)
         class_map = {name: self.data.classes[target] for name, target in pairs if target is not None}
         self.progress.say(_class_line(class_map, len(info.classes)))
-        return Settings(class_map, inference.tile, inference.overlap, self.tiled, device_kind, libraries)
+        looks = {file: raster.look for file, raster in self.data.rasters.items() if raster.look} or None
+        return Settings(class_map, inference.tile, inference.overlap, self.tiled, device_kind, libraries, rasters=looks)
 
 
 def _boxes_sha256(given: Drones) -> str:
@@ -195,6 +197,8 @@ def _own_cropping(captioner: Captioner) -> Cropping:
 def _inference(detector: Detector, data: Dataset, options: RunOptions, tiled: bool, clock: Stopwatch) -> Inference:
     class_map = map_model_classes(detector.info.classes, data, options.class_map)
     tile = (options.tile, options.tile) if isinstance(options.tile, int) else detector.info.tile if tiled else None
+    if tile is None and tiled and must_be_tiled(data):
+        tile = RASTER_TILE
     if tile is None and options.tile == "on":
         raise InputError("--tile on: this model does not say how large its input is. Pass --tile PIXELS.")
     overlap = 0 if tile is None else default_overlap(tile) if options.overlap is None else options.overlap

@@ -11,6 +11,7 @@ import msgspec
 
 from harness.data.claims import Track
 from harness.data.machine import device_name, processor_name, usable_cores
+from harness.data.rasters.records import Look
 from harness.data.records import Rules, Task
 from harness.version import __version__
 
@@ -71,6 +72,7 @@ class Settings(msgspec.Struct, omit_defaults=True):
     device: str
     libraries: dict[str, str]
     captions: Captions | None = None
+    rasters: dict[str, Look] | None = None
 
 
 class Environment(msgspec.Struct):
@@ -114,17 +116,20 @@ class RunRecord(msgspec.Struct, kw_only=True):
 
     def identity(self) -> dict[str, Any]:
         """Two runs may share predictions only if all of this is equal. Labels are absent: models never see them."""
+        settings = msgspec.structs.asdict(self.settings)
+        if looks := settings.pop("rasters"):
+            settings["rasters' bands, stretch or resolution"] = looks
         return {
             "model": self.model.spec,
             "model arguments": self.model.args,
             "weights": self.model.weights_sha256,
             "data": (self.data.source, self.data.listing_sha256),
-            **{name.replace("_", " "): value for name, value in msgspec.structs.asdict(self.settings).items()},
+            **{name.replace("_", " "): value for name, value in settings.items()},
         }
 
     def differences(self, other: Self) -> Iterator[str]:
-        theirs = other.identity()
-        return (name for name, value in self.identity().items() if value != theirs[name])
+        mine, theirs = self.identity(), other.identity()
+        return (name for name in mine | theirs if mine.get(name) != theirs.get(name))
 
 
 def library_versions(names: Iterable[str]) -> dict[str, str]:

@@ -92,6 +92,7 @@ class _SliceScorer:
         self.found = outcomes.found_at >= least
         alarms = outcomes.image[~outcomes.hit & (outcomes.scores >= least)]
         self.false_alarms = np.bincount(alarms, minlength=len(data.images))
+        self.file_numbers = data.file_numbers()
 
     def of_images(self, partition: slices.Partition) -> list[_Scored]:
         codes, count = partition.codes, len(partition.wheres)
@@ -99,12 +100,13 @@ class _SliceScorer:
         scored = self._by_recall(partition.wheres, label_key, np.arange(len(codes)), codes)
         ap50s = estimate_ap50s(self.outcomes, codes[self.outcomes.image], label_key, count, self.resamples)
         false_alarms = np.bincount(codes, self.false_alarms, count).tolist()
-        for one, ap50, alarms in zip(scored, ap50s, false_alarms, strict=True):
+        for one, ap50, alarms, km2 in zip(scored, ap50s, false_alarms, self.data.km2(codes, count), strict=True):
             entry, one.estimates["ap50"] = one.slice, ap50
             entry.ap50 = defined(ap50.value)
             entry.interval = ap_interval(ap50, entry.labels, one.labelled_groups)
             entry.false_alarms = int(alarms)
             entry.false_alarms_per_image = alarms / entry.images
+            entry.km2, entry.false_alarms_per_km2 = km2, alarms / km2 if km2 else None
             if not set(entry.where) & set(self.data.rules.by_recall):
                 entry.judged_by = "ap50"
         return scored
@@ -144,7 +146,7 @@ class _SliceScorer:
         columns = zip(
             wheres,
             estimate_recalls(label_image, self.found, label_key, count, self.resamples),
-            _distinct(image, key, count),
+            _distinct(self.file_numbers[image], key, count),
             _distinct(group[image], key, count),
             _distinct(group[label_image], label_key, count),
             np.bincount(label_key, minlength=count).tolist(),

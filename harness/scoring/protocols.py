@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from harness.data.geometry import centres
-from harness.data.records import Dataset, Detections, Flags, Floats, Ints, Labels, Rules
+from harness.data.records import SQUARE_METRES, Dataset, Detections, Flags, Floats, Ints, Labels, Rules
 
 SQUARE_PX = 42.36
-SQUARE_METRES = 5.295
 COCO_CAP = 100
 
 
@@ -48,9 +47,9 @@ def rank(data: Dataset, detections: Detections) -> Ranked:
     labels = replace(data.labels, boxes=shaped(data.labels.boxes, rules, data.labels.ignored))
     detections = replace(detections, boxes=shaped(detections.boxes, rules))
     if rules.protocol == "coco":
-        cap: int | None = COCO_CAP
+        cap = None if data.is_cut else COCO_CAP  # a raster's block holds more than any photograph
         detections = detections.take(np.lexsort((_id_order(data)[detections.image], -detections.scores)))
-        over = place_within(detections.image * len(data.classes) + detections.category) >= COCO_CAP
+        over = place_within(detections.image * len(data.classes) + detections.category) >= (cap or np.inf)
     else:
         cap = rules.image_cap
         # Labels that a detection overlaps equally are told apart by position, so row order cannot matter.

@@ -24,6 +24,9 @@ class Slice(msgspec.Struct, kw_only=True):
     recall_interval: Interval | None = None
     false_alarms: int | None = None
     false_alarms_per_image: float | None = None
+    km2: float | None = None
+    """The ground that the slice's rasters show, less their nodata."""
+    false_alarms_per_km2: float | None = None
     judged_by: Literal["ap50", "recall"] = "ap50"
     flagged: bool = False
     """More than one point below the overall score."""
