@@ -16,10 +16,12 @@ from harness.scoring.slices import crossed, crossing
 
 _LEAST_TILE, _MOST_TILE = 64, 512
 _GAP, _LEFT, _LINE, _FONT = 2, 84, 18, 14
+_PLAIN_COLUMNS, _PLAIN_ROWS = 8, 6
 _COUNTED, _IGNORED = "#ffe600", "#ff4fd8"
 _WHOLE_FRAMES, _CLOSE_UPS = ("weather", "environment"), ("drone_width", "payload")
 
 SupplyImages = Callable[[Dataset], None]
+WindowOf = Callable[[Dataset, Image.Image], Window]
 
 
 def contact_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Image.Image:
@@ -28,7 +30,7 @@ def contact_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Imag
     if data.task == "payload":
         return _payload_sheet(data, size, supply_images)
     if len(attributes := crossing(data)) < 2:
-        raise InputError(f"{data.name}: a contact sheet needs two or more crossed attributes.")
+        return _plain_sheet(data, size, supply_images)
     return _grid(data, attributes, (size, size), _whole_frame, supply_images)
 
 
@@ -37,8 +39,7 @@ def _payload_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Ima
     kinds = [position for position, name in enumerate(data.classes) if name in KINDS]
     loaded = data.take(np.unique(data.labels.image[np.isin(data.labels.category, kinds)]))
     if not len(loaded.images) or not loaded.images.attributes.keys() >= {*_WHOLE_FRAMES, *_CLOSE_UPS}:
-        needed = ", ".join(_WHOLE_FRAMES + _CLOSE_UPS)
-        raise InputError(f"{data.name}: a contact sheet needs loaded drones and the attributes {needed}.")
+        return _plain_sheet(data, size, supply_images)
     settings, loads = (
         {name: loaded.images.attributes[name] for name in names} for names in (_WHOLE_FRAMES, _CLOSE_UPS)
     )
@@ -51,11 +52,23 @@ def _payload_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Ima
     return sheet
 
 
+def _plain_sheet(data: Dataset, size: int, supply_images: SupplyImages) -> Image.Image:
+    """Images spread evenly over a set that has no cells, as an imported one may."""
+    count, step = min(len(data.images), _PLAIN_COLUMNS * _PLAIN_ROWS), size + _GAP
+    shown = data.take(np.arange(count) * len(data.images) // count)
+    supply_images(shown)
+    sheet = Image.new("RGB", (step * min(count, _PLAIN_COLUMNS), step * -(-count // _PLAIN_COLUMNS)), "white")
+    for image in range(count):
+        row, column = divmod(image, _PLAIN_COLUMNS)
+        sheet.paste(_labelled(shown, image, _whole_frame, (size, size)), (column * step, row * step))
+    return sheet
+
+
 def _grid(
     data: Dataset,
     attributes: dict[str, Attribute],
     size: tuple[int, int],
-    window_of: Callable[[Dataset, Image.Image], Window],
+    window_of: WindowOf,
     supply_images: SupplyImages,
 ) -> Image.Image:
     """A row for each value of the first attribute, and a column for each combination of the others."""
@@ -74,14 +87,15 @@ def _grid(
     _, firsts = np.unique(down.codes * len(across.wheres) + across.codes, return_index=True)
     supply_images(data.take(firsts))
     for image in firsts.tolist():
-        one = data.take(np.array([image]))
-        whole = Image.fromarray(read_image(one.image_path(0)))
         corner = _LEFT + int(across.codes[image]) * width, top + int(down.codes[image]) * height
-        sheet.paste(_labelled(one, whole, window_of(one, whole), size), corner)
+        sheet.paste(_labelled(data, image, window_of, size), corner)
     return sheet
 
 
-def _labelled(one: Dataset, whole: Image.Image, window: Window, size: tuple[int, int]) -> Image.Image:
+def _labelled(data: Dataset, image: int, window_of: WindowOf, size: tuple[int, int]) -> Image.Image:
+    one = data.take(np.array([image]))
+    whole = Image.fromarray(read_image(one.image_path(0)))
+    window = window_of(one, whole)
     part = whole.crop(window)
     scale = min(size[0] / part.width, size[1] / part.height)
     part = part.resize((round(part.width * scale) or 1, round(part.height * scale) or 1), Image.Resampling.LANCZOS)
