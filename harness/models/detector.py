@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,6 +83,14 @@ class Detector(Protocol):
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
         """Boxes for each RGB image. Classes that are not `wanted` may be left out."""
+
+
+@runtime_checkable
+class StartingDetector(Protocol):
+    """Works on threads of its own, which would stand idle at the end of each batch unless the next is waiting."""
+
+    def start(self, images: Sequence[Pixels], wanted: Sequence[int]) -> Iterator[Found]:
+        """As `detect`, but it returns at once. The waiting, and any error, comes with the iteration."""
 
 
 @dataclass(frozen=True)

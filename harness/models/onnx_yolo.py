@@ -2,7 +2,8 @@
 
 import ast
 import contextlib
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from types import UnionType
 from typing import Any
@@ -78,12 +79,14 @@ class OnnxDetector:
         )
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
+        return list(self.start(images, wanted))
+
+    def start(self, images: Sequence[Pixels], wanted: Sequence[int]) -> Iterator[Found]:
         def detect_chunk(chunk: list[Pixels]) -> list[Found]:
             outputs, letterbox = self._run(chunk)
             return [self._decode(output, letterbox, wanted) for output in outputs]
 
-        chunks = self._pool.map(detect_chunk, batches_of_one_size(images, self._chunk))
-        return [found for chunk in chunks for found in chunk]
+        return itertools.chain.from_iterable(self._pool.map(detect_chunk, batches_of_one_size(images, self._chunk)))
 
     def _run(self, images: Sequence[Pixels]) -> tuple[Output, Letterbox]:
         size = images[0].shape[1], images[0].shape[0]

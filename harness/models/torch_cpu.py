@@ -3,7 +3,7 @@
 import copy
 import itertools
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,26 +22,28 @@ class Replicas:
     """A thread for each core, as an image for each is faster than all cores on one image."""
 
     def __init__(self, network: torch.nn.Module, most: int) -> None:
-        cores = min(torch.get_num_threads(), usable_cores())
+        threads = torch.get_num_threads()
+        cores = min(threads, usable_cores())
         workers = min(cores, most)
         # glibc hands each image's memory back to the system, at a fifth of the time, until it has freed a larger block.
         np.empty(_LARGEST_KEPT_BYTES, np.uint8)
-        self._own = threading.local()
-        self._pool = ThreadPoolExecutor(workers, initializer=self._start, initargs=(network, cores // workers))
-
-    def map(self, work: Callable[[torch.nn.Module, Item], Reply], items: Iterable[Item]) -> list[Reply]:
-        threads = torch.get_num_threads()
-        try:
-            return list(self._pool.map(lambda item: work(self._own.network, item), items))
-        finally:
-            torch.set_num_threads(threads)  # a thread that sets its count also sets that of threads yet to start
-
-    def _start(self, network: torch.nn.Module, threads: int) -> None:
-        torch.get_num_threads()  # a thread's first use of torch resets its count, so that must come first
-        torch.set_num_threads(threads)
         # Layers keep what they computed for the last shape, such as anchors, so only the weights can be shared.
         weights = {id(tensor): tensor for tensor in itertools.chain(network.parameters(), network.buffers())}
-        self._own.network = copy.deepcopy(network, weights)
+        copies = [copy.deepcopy(network, dict(weights)) for _ in range(workers)]
+        self._own, self._pool = threading.local(), ThreadPoolExecutor(workers)
+        all_started = threading.Barrier(workers)
+
+        def settle(own: torch.nn.Module) -> None:
+            all_started.wait()
+            self._own.network = own
+            torch.get_num_threads()  # a thread's first use of torch resets its count, so that must come first
+            torch.set_num_threads(cores // workers)
+
+        list(self._pool.map(settle, copies))
+        torch.set_num_threads(threads)  # they have also set the count of threads that are yet to start
+
+    def map(self, work: Callable[[torch.nn.Module, Item], Reply], items: Iterable[Item]) -> Iterator[Reply]:
+        return self._pool.map(lambda item: work(self._own.network, item), items)
 
 
 def can_pack_convolutions() -> bool:

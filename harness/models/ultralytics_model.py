@@ -4,7 +4,7 @@ import itertools
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,24 +77,28 @@ class UltralyticsDetector:
         )
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:
+        return list(self.start(images, wanted))
+
+    def start(self, images: Sequence[Pixels], wanted: Sequence[int]) -> Iterator[Found]:
         # Where other classes use up the cap anyway, leaving them out would only hide that it was reached.
         self._predictor.args.classes = None if self._picks_best_of_all_classes else list(wanted)
         if self._replicas:
             return self._replicas.map(lambda network, image: self._detect(network, [image])[0], images)
-        return [found for batch in batches_of_one_size(images) for found in self._detect(self._network, batch)]
+        return (found for batch in batches_of_one_size(images) for found in self._detect(self._network, batch))
 
     @torch.inference_mode()
     def _detect(self, network: torch.nn.Module, images: list[Pixels]) -> list[Found]:
         """The steps of the library's `predict`, which itself holds a lock and sets up a loader for each call."""
-        bgr = [np.stack([image[..., channel] for channel in (2, 1, 0)], axis=-1) for image in images]
-        batch = self._predictor.preprocess(bgr)
+        # Its `preprocess` would take BGR, turn that into RGB planes, and leave the network to interleave them again.
+        pixels = torch.from_numpy(np.stack(self._predictor.pre_transform(images))).to(self._predictor.device)
+        batch = pixels.permute(0, 3, 1, 2).float().div_(255)
         outputs = network(batch)
         output = self._finite(outputs)
         if _is_plain_on_cpu(self._predictor):
-            results = self._predictor.construct_results([self._suppressed(one) for one in output], batch, bgr)
+            results = self._predictor.construct_results([self._suppressed(one) for one in output], batch, images)
         else:
             started = time.perf_counter()
-            results = self._predictor.postprocess(outputs, batch, bgr)
+            results = self._predictor.postprocess(outputs, batch, images)
             if len(images) > 1 and time.perf_counter() - started > _NMS_TIME_LIMIT_SECONDS:
                 return [self._detect(network, [image])[0] for image in images]
         boxes = ((result.obb if result.boxes is None else result.boxes).cpu().numpy() for result in results)

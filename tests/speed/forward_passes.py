@@ -17,15 +17,16 @@ from harness.models.spec import Spec
 
 def main(weights, image, count):
     adapter = Spec.parse(weights).load(Request("", device="cpu"))
-    planes = np.ascontiguousarray(read_image(Path(image)).transpose(2, 0, 1)[None] / np.float32(255))
+    planes = (read_image(Path(image))[None] / np.float32(255)).transpose(0, 3, 1, 2)
     started = time.perf_counter()
     if weights.endswith(".onnx"):
+        planes = np.ascontiguousarray(planes)
         list(adapter._pool.map(lambda _: len(adapter._session.run(None, {"images": planes})), range(int(count))))
     else:
         import torch
 
         forward = torch.inference_mode()(lambda network, _: len(network(torch.from_numpy(planes))))
-        adapter._replicas.map(forward, range(int(count)))
+        list(adapter._replicas.map(forward, range(int(count))))
     print(time.perf_counter() - started)
 
 
