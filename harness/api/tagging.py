@@ -37,7 +37,8 @@ def tag(
     >>> tags = tag("images", model="gemini:gemini-2.5-flash", out="attributes.csv", budget=500)
     >>> evaluate("best.pt", data="labels.json", attributes=tags.out)
 
-    Raises `InputError` on bad input, and if calls remain because the budget is spent or they failed.
+    If the budget is spent or calls fail, the sheet has the finished images and `.stopped` says why.
+    Raises `InputError` on bad input.
     """
     request = Request("", as_texts(model_args), device)
     matcher = Matcher(_taxonomy(taxonomy), encoder, similarity)

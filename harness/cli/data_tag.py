@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from harness.cli.compare import CHECK_FAILED
 from harness.cli.options import Commands, Pairs, add_command
 from harness.cli.output import chatter_to_stderr
 from harness.errors import counted, listing, printable
@@ -32,11 +33,13 @@ def run(json: bool = False, **options: Any) -> None:
         print(tags.to_json())
     elif options.get("dry_run"):
         print(f"{counted(tags.images, 'image')}: {counted(tags.due, 'paid call' if tags.paid else 'call')} to make.")
-    else:
-        lines = [f"{tags.out}: {counted(tags.images, 'image')}, model-labelled by {tags.model}."]
+    elif tags.rows:
+        lines = [f"{tags.out}: {counted(len(tags.rows), 'image')}, model-labelled by {tags.model}."]
         for name, counts in tags.counts.items():
             lines.append(f"  {name}: {listing((f'{value} {count:,}' for value, count in counts.items()), 12)}")
         lines += [f"New values of {name}: {listing(values)}." for name, values in tags.new_values.items()]
         if doubtful := sum(bool(row.doubts) for row in tags.rows):
             lines.append(f"The tag_review column marks {counted(doubtful, 'image')} to check.")
         print(printable("\n".join(lines)))
+    if tags.stopped:
+        raise SystemExit(CHECK_FAILED)

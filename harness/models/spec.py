@@ -51,7 +51,7 @@ class Spec:
 
     @property
     def detects(self) -> bool:
-        return self.backend in _DETECTORS and not self.describes
+        return self.backend in _DETECTORS
 
     @property
     def describes(self) -> bool:

@@ -55,6 +55,8 @@ class Tags:
     """The calls that remain."""
     paid: bool
     new_values: dict[str, list[str]]
+    stopped: str | None = None
+    """Why some images have no row yet."""
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
@@ -106,10 +108,11 @@ def tag_images(
             if not overwrite:  # it may have been edited meanwhile
                 _refuse_to_replace(out, journal)
             _write(out, rows, model, journal)
-        if due:
-            raise InputError(_unfinished(out, len(rows), len(files), caller, tally, journal))
+        if stopped := _unfinished(out, len(rows), len(files), caller, tally, journal) if due else None:
+            progress.say(stopped)
     grown = {name: values[len(question.taxonomy.values(name)) :] for name, values in matcher.taxonomy.table().items()}
-    return Tags(out, model, len(files), rows, tally.new, 0, paid, {name: new for name, new in grown.items() if new})
+    new_values = {name: values for name, values in grown.items() if values}
+    return Tags(out, model, len(files), rows, tally.new, due, paid, new_values, stopped)
 
 
 def _pacing(request: Request, budget: int | None, backend: str) -> Pacing:
