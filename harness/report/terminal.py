@@ -4,9 +4,22 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from harness.errors import counted, printable
+from harness.errors import printable
 from harness.report.finding import finding, gap, is_alarming, is_clear
-from harness.report.text import BAR, MOST_ROWS, NAME, bar, cell, mark_of, more, percent, print_lines, span
+from harness.report.text import (
+    BAR,
+    MOST_ROWS,
+    NAME,
+    bar,
+    cell,
+    mark_of,
+    more,
+    percent,
+    print_lines,
+    rounded,
+    sizes_of,
+    span,
+)
 from harness.scoring.result import Effect, Result, Slice
 
 
@@ -35,13 +48,12 @@ def _lines(result: Result) -> Iterator[Text]:
 def _headline(result: Result) -> Iterator[Text]:
     overall = result.overall
     yield Text.assemble((printable(result.model), "bold"), " on ", (printable(result.data), "bold"))
-    sizes = [counted(overall.images, "image"), counted(overall.groups, "group"), counted(overall.labels, "label")]
-    yield Text(" · ".join([*sizes, f"{result.protocol} protocol"]), "dim")
+    yield Text(" · ".join([*sizes_of(overall), f"{result.protocol} protocol"]), "dim")
     yield Text()
     interval = f"  95% interval {span(overall.interval)}" if overall.interval else ""
     yield Text.assemble("  ", (f" AP50 {percent(overall.ap50)} ", "bold reverse"), interval)
     threshold = "any score" if result.threshold is None else f"scores of {result.threshold:.4g} and up"
-    alarms = f"{overall.false_alarms_per_image:.2f} false alarms an image (FA)"
+    alarms = f"{_alarms(result, overall)} false alarms {'an image' if overall.km2 is None else 'a km²'} (FA)"
     yield Text(f"   At {threshold}: recall {percent(overall.recall)}, {alarms}")
     if result.coco:
         numbers = [f"{name:<5} {percent(value):>5}" for name, value in result.coco.items()]
@@ -57,7 +69,7 @@ def _attribute(result: Result, attribute: str, entries: list[Slice]) -> Iterator
     entries = sorted(entries, key=lambda entry: (not is_alarming(result, entry), -gap(result, entry)))
     for entry in entries[:MOST_ROWS]:
         mark, style = mark_of(entry.verdict, entry.flagged)
-        extras = (percent(entry.recall), f"{entry.false_alarms_per_image:.2f}") if by_ap else ("", "")
+        extras = (percent(entry.recall), _alarms(result, entry)) if by_ap else ("", "")
         numbers = _numbers(percent(entry.score), span(entry.score_interval), *extras, f"{entry.labels:,}")
         name = cell(entry.where[attribute], NAME)
         yield Text.assemble(" ", name, " ", bar(entry.score, style), numbers, (f"  {mark}".rstrip(), style))
@@ -86,6 +98,12 @@ def _effects(effects: list[Effect]) -> Iterator[Text]:
             ends = " to ".join(f"{100 * sign * end:+.1f}" for end in (effect.interval or ())[::sign])
             delta = "–" if effect.delta is None else f"{100 * sign * effect.delta:+.1f}"
             yield Text.assemble(" ", cell(f"{worse} against {better}", NAME + BAR + 1), f"{delta:>7}{ends:>16}")
+
+
+def _alarms(result: Result, entry: Slice) -> str:
+    if result.overall.km2 is None:
+        return f"{entry.false_alarms_per_image:.2f}"
+    return "–" if entry.false_alarms_per_km2 is None else rounded(entry.false_alarms_per_km2)
 
 
 def _numbers(score: str, interval: str, recall: str, alarms: str, labels: str) -> str:

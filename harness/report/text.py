@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from harness.errors import printable
+from harness.errors import counted, printable
+from harness.scoring.result import Slice
 from harness.scoring.statistics import Interval
 from harness.scoring.verdicts import Verdict
 
@@ -47,6 +48,16 @@ def cell(text: str, width: int, style: str = "") -> Text:
 def bar(value: float | None, style: str) -> Text:
     halves = round((value or 0) * BAR * 2)
     return cell("━" * (halves // 2) + "╸" * (halves % 2), BAR, style.removeprefix("bold "))
+
+
+def sizes_of(one: Slice) -> list[str]:
+    ground = [] if one.km2 is None else [f"{rounded(one.km2)} km²"]
+    return [counted(one.images, "image"), *ground, counted(one.groups, "group"), counted(one.labels, "label")]
+
+
+def rounded(value: float) -> str:
+    """Three digits, or all that stand before the point."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def percent(value: float | None) -> str:

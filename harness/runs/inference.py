@@ -9,6 +9,7 @@ import numpy as np
 from harness.data.claims import Claim
 from harness.data.geometry import centres
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
+from harness.data.rasters.nodata import probes
 from harness.data.records import Dataset, Flags, Pixels
 from harness.errors import InputError
 from harness.models.box_asking import AskingDetector
@@ -175,8 +176,8 @@ def _merged(data: Dataset, job: _Job) -> Found:
     """In the pixels of the image's file."""
     found = job.grid.merge(job.parts)
     if job.imaged is not None:
-        x, y = centres(found.boxes).clip(0, np.subtract(job.imaged.shape[::-1], 1)).astype(np.int64).T
-        found = found.take(job.imaged[y, x])
+        x, y = probes(found.boxes, (job.imaged.shape[1], job.imaged.shape[0]))
+        found = found.take(np.flatnonzero(job.imaged[y, x].any(axis=1)))
     if part := data.parts.get(data.images.files[job.row]):
         return replace(found, boxes=(found.boxes + np.array([*part.window[:2], 0, 0])) / np.tile(part.scale, 2))
     assert not data.has_look(job.row), "only a corner of this raster was decoded: cut it with `in_pieces`"

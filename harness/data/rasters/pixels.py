@@ -18,7 +18,7 @@ _FILTER_REACH = 2
 
 
 def read_window(path: Path, raster: Raster, window: Window, scale: Scale) -> Pixels:
-    """`window` is in scaled pixels. If it holds any nodata, which is grey, a fourth channel is 0 there."""
+    """`window` is in scaled pixels. If it holds any nodata, a fourth channel is 0 there."""
     left, top, right, bottom = window
     pixels = np.empty((bottom - top, right - left, 4), np.uint8)
     # A band of rows at a time, as a fine raster has many pixels for each one that is asked for.
@@ -50,9 +50,10 @@ def _as_stored(source: Source, raster: Raster, window: Window) -> Pixels:
     pixels = np.empty((*imaged.shape, 4), np.uint8)
     for channel, plane in enumerate(_planes(source, values, raster.look)):
         pixels[..., channel] = plane
-    pixels[..., 3] = 255
-    if not imaged.all():
-        pixels[~imaged] = NODATA_GREY, NODATA_GREY, NODATA_GREY, 0
+    pixels[..., 3] = imaged
+    # In 8 bits, the nodata value is also the colour of deep shadow or of glare, which must not turn into grey specks.
+    if not imaged.all() and (source.nodata is None or values.dtype != np.uint8):
+        pixels[~imaged, :3] = NODATA_GREY
     return pixels
 
 

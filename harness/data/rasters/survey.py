@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from harness.data.geometry import centres
 from harness.data.rasters.bands import marked_alpha, may_have_gaps, read_bands, sweep, usual_bands
 from harness.data.rasters.blocks import block_counts, block_metres
 from harness.data.rasters.gdal import Source, opened
+from harness.data.rasters.nodata import probes
 from harness.data.rasters.places import place_of
 from harness.data.rasters.records import Raster
 from harness.data.records import Dataset, Flags, Floats, Ints
@@ -40,7 +40,7 @@ def surveyed(data: Dataset, rows: list[int]) -> Dataset:
             if alpha and not _is_a_mask(source, alpha):
                 alpha = None
                 not_alpha.append(data.images.files[row])
-            imaged, on_nodata[own] = _imagery(source, raster, alpha, centres(data.labels.boxes[own]))
+            imaged, on_nodata[own] = _imagery(source, raster, alpha, data.labels.boxes[own])
         rasters[row] = msgspec.structs.replace(raster, alpha=alpha, imaged=tuple(imaged.ravel().tolist()))
     if len(rows) == len(data.images) and not any(any(raster.imaged) for raster in rasters.values()):
         raise InputError(f"{data.image_path(rows[0])}: is all nodata. Check its nodata value and its alpha band.")
@@ -76,11 +76,11 @@ def _is_a_mask(source: Source, band: int) -> bool:
     return at_top > above_zero / 2
 
 
-def _imagery(source: Source, raster: Raster, alpha: int | None, points: Floats) -> tuple[Ints, Flags]:
-    """The imaged pixels of each block, and which of the points lie on nodata."""
+def _imagery(source: Source, raster: Raster, alpha: int | None, boxes: Floats) -> tuple[Ints, Flags]:
+    """The imaged pixels of each block, and which of the boxes lie on nodata."""
     across, down = (np.array(raster.edges(axis)) for axis in (0, 1))
-    counts, on_nodata = np.outer(np.diff(down), np.diff(across)), np.zeros(len(points), bool)
-    x, y = np.floor(points).astype(np.int64).T
+    x, y = probes(boxes, raster.size)
+    counts, on_nodata = np.outer(np.diff(down), np.diff(across)), np.zeros(x.shape, bool)
     for window in sweep(source) if may_have_gaps(source) else ():
         left, top, right, bottom = window
         gaps = ~read_bands(source, usual_bands(source), alpha, window)[1]
@@ -92,4 +92,4 @@ def _imagery(source: Source, raster: Raster, alpha: int | None, points: Floats) 
         for row in np.flatnonzero(np.diff(rows)):
             before = np.append(0, np.cumsum(gaps[rows[row] : rows[row + 1]].sum(axis=0)))
             counts[row] -= np.diff(before[columns])
-    return counts, on_nodata
+    return counts, np.asarray(on_nodata.all(axis=1))

@@ -15,6 +15,7 @@ from harness.report.html.markup import percent
 from harness.report.html.overview import MOST_ROWS, Overview, View
 from harness.report.html.page import Figure, Section, page, score_figure, side_by_side, stacked
 from harness.report.html.provenance import provenance, public_name, public_notes
+from harness.report.text import rounded, sizes_of
 from harness.scoring.entry import Entry
 from harness.scoring.errors import ERROR_TYPES, Errors
 from harness.scoring.matching import find_overlaps
@@ -40,7 +41,6 @@ def detection_report(entry: Entry, result: Result) -> bytes:
     threshold = "any score" if result.threshold is None else f"scores of {result.threshold:.4g} and up"
     squares = " Boxes are the squares that the centre protocol compares." if result.protocol == "centre" else ""
     scoring = {"Protocol": result.protocol, "Threshold": f"Recall, misses and false alarms count {threshold}"}
-    sizes = [counted(overall.images, "image"), counted(overall.groups, "group"), counted(overall.labels, "label")]
     before = [*overview.sections(), _classes(result), effects_section(result.effects)]
     after = [insight.section(overview), provenance(entry, scoring, result.resamples, result.seed)]
 
@@ -49,7 +49,7 @@ def detection_report(entry: Entry, result: Result) -> bytes:
             f"{public_name(result.model)} on {result.data}",
             [*before, Section("Worst mistakes", mistakes, f"Over all images, at {threshold}.{squares}"), *after],
             kind="Detection report",
-            facts=[*sizes, f"{result.protocol} protocol", f"counts at {threshold}"],
+            facts=[*sizes_of(overall), f"{result.protocol} protocol", f"counts at {threshold}"],
             figures=headline_figures(overall),
             finding=finding(result),
             notes=public_notes(result.notes),
@@ -126,6 +126,8 @@ def headline_figures(one: Slice) -> list[Figure]:
     if one.false_alarms is None:
         return [recall, *size]
     alarms = Figure("False alarms an image", f"{one.false_alarms_per_image:.2f}", f"{one.false_alarms:,} in all")
+    if one.false_alarms_per_km2 is not None:
+        alarms = Figure("False alarms a km²", rounded(one.false_alarms_per_km2), alarms.remark)
     scores = [score_figure("AP50", one.ap50, one.interval), recall]
     return [*(scores if one.judged_by == "ap50" else scores[::-1]), alarms, *size]
 

@@ -49,6 +49,7 @@ def _of_run(record: RunRecord) -> dict[str, str]:
         "Model options": listing((f"{name}={public_name(value)}" for name, value in model.args.items()), 20),
         "Class map": listing((f"{source}={target}" for source, target in settings.class_map.items()), 20),
         "Tiles": f"{settings.tile[0]}×{settings.tile[1]}, overlap {settings.overlap}" if settings.tile else "",
+        "Rasters": listing(dict.fromkeys(map(str, (settings.rasters or {}).values())), 4),
         "Run": f"{record.created}, {record.seconds:,.1f} s for {counted(record.data.images, 'image')}",
         "Machine": f"{machine.processor}, {counted(machine.cores, 'core')}, {machine.system}; on {machine.device}",
         "Software": listing([f"Python {machine.python}", *map(" ".join, machine.libraries.items())], 20),
