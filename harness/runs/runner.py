@@ -19,6 +19,7 @@ from harness.runs.folder import RunFolder
 from harness.runs.inference import Answer
 from harness.runs.loading import Loaded, Model, load_model
 from harness.runs.options import RunOptions
+from harness.runs.pieces import in_pieces, stitched
 from harness.runs.record import (
     FORMAT_VERSION,
     DataRecord,
@@ -69,21 +70,23 @@ def run_model(
     if supply_images:
         supply_images(data)
 
-    with claimed(record, predictor, data, options.out, options.overwrite) as (folder, answers):
+    work = in_pieces(data, loaded.settings.tile, loaded.settings.overlap)
+    unit = "piece" if work.is_cut else "image"
+    with claimed(record, predictor, work, options.out, options.overwrite) as (folder, answers):
         if folder.record_file.exists():
             earlier = folder.record()
             record.created, record.seconds = earlier.created, earlier.seconds
             record.stage_seconds = earlier.stage_seconds
         loaded.clock.seconds = dict(record.stage_seconds)
-        todo = [row for row in range(len(data.images)) if not is_current(answers, data, row)]
+        todo = [row for row in range(len(work.images)) if not is_current(answers, work, row)]
         folder.save_record(record)
         coco.write_labels(folder.labels_file, labels)
-        if done := len(data.images) - len(todo):
-            progress.say(f"{folder.path} already has {done:,} of {counted(len(data.images), 'image')}.")
+        if done := len(work.images) - len(todo):
+            progress.say(f"{folder.path} already has {done:,} of {counted(len(work.images), unit)}.")
         started = time.perf_counter()
         try:
-            with progress.task("Predicting", len(data.images), done) as advance, _saver(folder, data) as save:
-                for answer in predictor.answers(data, todo):
+            with progress.task("Predicting", len(work.images), done) as advance, _saver(folder, data) as save:
+                for answer in predictor.answers(work, todo):
                     answers[answer.file] = answer
                     save(answer)
                     advance(1)
@@ -95,7 +98,9 @@ def run_model(
             record.environment = environment()
             record.stage_seconds = {stage: round(spent, 3) for stage, spent in loaded.clock.seconds.items()}
             folder.save_record(record)
-        folder.finish([answers[file] for file in whole.images.files if file in answers], data.classes)
+        answers, files = stitched(work, answers), dict.fromkeys(whole.images.files)
+        pieces = [answer for name, answer in answers.items() if name not in files]
+        folder.finish([answers[file] for file in files if file in answers], data.classes, pieces)
         record.data.images_sha256 = sha256_of([answers[file].digest for file in data.images.files])
         record.complete = True
         folder.save_record(record)
