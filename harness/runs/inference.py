@@ -15,7 +15,7 @@ from harness.errors import InputError
 from harness.models.box_asking import AskingDetector
 from harness.models.box_replies import CutOff
 from harness.models.captioner import Unanswered, refuse_unanswered
-from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found, ModelInfo
+from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found, ModelInfo, StartingDetector
 from harness.models.suppression import suppress
 from harness.runs.decoding import decoded_ahead
 from harness.runs.stopwatch import Stopwatch
@@ -76,9 +76,29 @@ class Inference:
     def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
         """Answers in the order of `rows`. Images before an unreadable one are answered before the error is raised."""
         unanswered: dict[str, Unanswered] = {}
-        for batch in self._batches(data, rows):
-            yield from self._answer(data, batch, unanswered)
+        for batch, started in self._started_ahead(self._batches(data, rows)):
+            yield from self._answer(data, batch, unanswered, started)
         refuse_unanswered(unanswered)
+
+    def _started_ahead(self, batches: Iterator[_Batch]) -> Iterator[tuple[_Batch, Iterator[Found] | None]]:
+        """A detector with threads of its own gets the next batch before this one is awaited."""
+        if not isinstance(self.detector, StartingDetector):
+            yield from ((batch, None) for batch in batches)
+            return
+        ahead: list[tuple[_Batch, Iterator[Found]]] = []
+        try:
+            for batch in batches:
+                windows = [window for _, window in batch if window is not None]
+                ahead.append((batch, self.detector.start(windows, self._wanted())))
+                if len(ahead) > 1:
+                    yield ahead.pop(0)
+        except InputError:  # an unreadable image
+            yield from ahead
+            raise
+        yield from ahead
+
+    def _wanted(self) -> list[int]:
+        return [index for index, target in enumerate(self.class_map) if target is not None]
 
     def _batches(self, data: Dataset, rows: Iterable[int]) -> Iterator[_Batch]:
         waiting: _Batch = []
@@ -113,10 +133,12 @@ class Inference:
         """Whether the windows are narrower than the tile, for a model that would stretch them to its shape."""
         return self.detector.info.stretches and len(grid) > 1 and grid.window_size != self.tile
 
-    def _answer(self, data: Dataset, batch: _Batch, unanswered: dict[str, Unanswered]) -> Iterator[Answer]:
+    def _answer(
+        self, data: Dataset, batch: _Batch, unanswered: dict[str, Unanswered], started: Iterator[Found] | None = None
+    ) -> Iterator[Answer]:
         """Yield the images whose last window is in the batch."""
         try:
-            replies = self._replies([window for _, window in batch])
+            replies = self._replies([window for _, window in batch], started)
         except Exception as error:  # a model's library can raise anything, running out of memory included
             place = data.image_path(batch[0][0].row)
             if len(batch) == 1:
@@ -139,17 +161,16 @@ class Inference:
             if len(job.parts) == len(job.grid):
                 yield Answer(data.images.files[job.row], job.digest, _merged(data, job), job.cut_at)
 
-    def _replies(self, windows: list[Pixels | None]) -> list[Found | Unanswered]:
+    def _replies(self, windows: list[Pixels | None], started: Iterator[Found] | None) -> list[Found | Unanswered]:
         replies: list[Found | Unanswered] = [Found.nothing()] * len(windows)
         if shown := {at: window for at, window in enumerate(windows) if window is not None}:
-            wanted = [index for index, target in enumerate(self.class_map) if target is not None]
             detector, images = self.detector, list(shown.values())
+            said: Sequence[Found | Unanswered]
             with self.clock.stage("detect"):
-                said = (
-                    detector.attempt(images)
-                    if isinstance(detector, AskingDetector)
-                    else detector.detect(images, wanted)
-                )
+                if isinstance(detector, AskingDetector):
+                    said = detector.attempt(images)
+                else:
+                    said = detector.detect(images, self._wanted()) if started is None else list(started)
             for at, reply in zip(shown, said, strict=True):
                 replies[at] = reply
         return replies

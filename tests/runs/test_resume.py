@@ -35,27 +35,27 @@ def detect(image):
 @pytest.fixture
 def shown(monkeypatch):
     """Where the car was in each image that an ONNX model was shown."""
-    seen, detect = [], OnnxDetector.detect
+    seen, start = [], OnnxDetector.start
 
     def watched(self, images, wanted):
         seen.extend(find_red(image)[0][0] for image in images)
-        return detect(self, images, wanted)
+        return start(self, images, wanted)
 
-    monkeypatch.setattr(OnnxDetector, "detect", watched)
+    monkeypatch.setattr(OnnxDetector, "start", watched)
     return seen
 
 
 def stop_at(monkeypatch, left):
     """Press Ctrl-C when an ONNX model is shown the image whose car is at `left`."""
-    detect = OnnxDetector.detect
+    start = OnnxDetector.start
 
     def interrupted(self, images, wanted):
         if find_red(images[0])[0][0] == left:
             raise KeyboardInterrupt
-        return detect(self, images, wanted)
+        yield from start(self, images, wanted)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(OnnxDetector, "detect", interrupted)
+        patch.setattr(OnnxDetector, "start", interrupted)
         patch.setattr(runner, "_LONGEST_UNSAVED_SECONDS", -1)
         evaluate("red.onnx", batch_size=1)
 
