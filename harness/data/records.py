@@ -192,4 +192,9 @@ class Dataset:
         position = np.full(len(self.images), -1)
         position[rows] = np.arange(len(rows))
         labels = self.labels.take(position[self.labels.image] >= 0)
-        return replace(self, images=self.images.take(rows), labels=replace(labels, image=position[labels.image]))
+        taken = replace(self, images=self.images.take(rows), labels=replace(labels, image=position[labels.image]))
+        if not self.rasters:
+            return taken
+        parts = {name: self.parts[name] for name in taken.images.files if name in self.parts}
+        files = map(taken.file_of, range(len(rows)))
+        return replace(taken, parts=parts, rasters={file: self.rasters[file] for file in files if file in self.rasters})

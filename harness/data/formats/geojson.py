@@ -47,7 +47,8 @@ def read_labels(path: Path, hints: Hints) -> Dataset:
         )
     crowds = features.column(("iscrowd", "ignore")) or [None] * len(features)
     ignored = np.array([cell_text(value).casefold() in ("1", "true", "yes") for value in crowds], bool)
-    rows = replace(_rows(features, found, files, classes), ignored=ignored[found.feature])
+    # A car that a raster's edge cuts counts once, where its centre is. Finding the rest of it is no false alarm.
+    rows = replace(_rows(features, found, files, classes), ignored=ignored[found.feature] | ~found.centred)
     sizes = {file: raster.size for file, raster in rasters.items()}
     data = build_dataset(rows, hints, files=files, sizes=sizes, root=root, notes=notes)
     return replace(data, rules=Rules("centre")) if features.is_point.any() else data

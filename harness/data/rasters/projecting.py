@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from harness.data.formats.geojson_file import Features
-from harness.data.geometry import centres, to_xywh, to_xyxy
+from harness.data.geometry import areas, centres, to_xywh, to_xyxy
 from harness.data.rasters.earth import metres_per_degree
 from harness.data.rasters.places import LONGITUDE_LATITUDE, crs_named, reprojected, to_pixels
 from harness.data.rasters.records import Place, Raster
-from harness.data.records import SQUARE_METRES, Floats, Ints
+from harness.data.records import SQUARE_METRES, Flags, Floats, Ints
 from harness.errors import InputError, counted
 
 _STATE_IT = 'State its CRS, as in "crs": {"type": "name", "properties": {"name": "EPSG:32633"}}.'
@@ -20,11 +20,13 @@ _MARGIN_METRES = 1000
 
 @dataclass(frozen=True)
 class Projected:
-    """A box for each feature and each raster that holds its centre."""
+    """A box for each feature and each raster that shows some of it."""
 
     feature: Ints
     raster: Ints
     boxes: Floats
+    centred: Flags
+    """Whether the raster holds the feature's centre."""
     notes: list[str]
 
 
@@ -33,7 +35,7 @@ def projected(features: Features, rasters: Sequence[Raster]) -> Projected:
     places = [raster.place for raster in rasters if raster.place]
     crs, notes = _crs(features, places)
     on_earth = reprojected(features.vertices[features.starts[:-1]], crs, crs_named(LONGITUDE_LATITUDE) or "")
-    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, 4)))]
+    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, 4)), np.empty(0, bool))]
     for number, (raster, place) in enumerate(zip(rasters, places, strict=True)):
         # Only those nearby are projected: a raster's CRS may be undefined far from it, and chips are many.
         offsets = ((on_earth - place.centre + 180) % 360 - 180) * metres_per_degree(place.centre[1])
@@ -41,10 +43,11 @@ def projected(features: Features, rasters: Sequence[Raster]) -> Projected:
         if len(rows := np.flatnonzero(np.abs(offsets).max(axis=1) < reach)):
             boxes = _boxes(features, rows, crs, place)
             cut = to_xywh(np.clip(to_xyxy(boxes), 0, np.tile(raster.size, 2)), "xyxy")
-            inside = ((centres(boxes) >= 0) & (centres(boxes) < raster.size)).all(axis=1)
+            centred = ((centres(boxes) >= 0) & (centres(boxes) < raster.size)).all(axis=1)
+            inside = centred | (areas(cut) > 0)
             boxes = np.where(features.is_point[rows, None], boxes, cut)
-            found.append((rows[inside], np.full(inside.sum(), number), boxes[inside]))
-    feature, raster_of, boxes = (np.concatenate(column) for column in zip(*found, strict=True))
+            found.append((rows[inside], np.full(inside.sum(), number), boxes[inside], centred[inside]))
+    feature, raster_of, boxes, centred = (np.concatenate(column) for column in zip(*found, strict=True))
 
     if len(features) and not len(feature):
         x, y = features.vertices[0]
@@ -57,7 +60,7 @@ def projected(features: Features, rasters: Sequence[Raster]) -> Projected:
         notes.append(f"{features.path.name}: left out {counted(outside, 'feature')} outside the rasters.")
     if features.shapeless:
         notes.append(f"{features.path.name}: left out {counted(features.shapeless, 'feature')} without a geometry.")
-    return Projected(feature, raster_of, boxes, notes)
+    return Projected(feature, raster_of, boxes, centred, notes)
 
 
 def _crs(features: Features, places: Sequence[Place]) -> tuple[str, list[str]]:
