@@ -77,7 +77,9 @@ class _Reading:
             options = replace(options, task=run.record.task)
         if not options.names_labels:
             replace(options, hints=replace(options.hints, images=None)).refuse_label_hints()
-            data = replace(run.data, image_root=options.hints.images or _image_folder(own.source, run.data))
+            data = replace(
+                run.data, image_root=options.hints.images or _image_folder(own.image_folder or own.source, run.data)
+            )
         elif options.data is not None:
             rules = Rules(own.rules.protocol, metres_per_px=own.rules.metres_per_px)
             data = replace(options.labels(options.source()), rules=rules)

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from harness.data.payloads import BIRD, DRONE, DRONE_WORDS, KIND_OF_WORD, KINDS, PAYLOAD_WORDS, UNNAMED
@@ -33,7 +34,7 @@ _PLACEHOLDER = re.compile(r"(label|class)? ?\d+|item|object")
 @functools.cache
 def plain(name: str) -> str:
     """A class name without letter case, punctuation or plural."""
-    words = re.sub(r"[\W_]+", " ", name.casefold()).strip()
+    words = re.sub(r"[\W_]+", " ", unicodedata.normalize("NFC", name).casefold()).strip()
     for plural, singular in ("buses", "bus"), ("bus", "bus"), ("xes", "x"), ("ies", "y"), ("s", ""):
         if words.endswith(plural) and len(words) > 2:
             return words.removesuffix(plural) + singular

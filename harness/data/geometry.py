@@ -129,4 +129,5 @@ def _spanned_in_x(outer: Floats, outer_key: Ints, inner: Floats, inner_key: Ints
 def _ranges(starts: Ints, lengths: Ints) -> Ints:
     """`range(start, start + length)` for each, joined."""
     offset = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return offset + np.arange(len(offset))
+    ranges: Ints = offset + np.arange(len(offset))
+    return ranges

@@ -12,8 +12,6 @@ from harness.data.formats.hints import Hints
 from harness.data.formats.json_file import json_bytes
 from harness.data.formats.sniffing import head, is_list
 from harness.data.formats.splits import chosen_split, no_splits, split_of
-from harness.data.formats.text_kinds import text_kind
-from harness.data.formats.text_lines import files_in
 from harness.errors import InputError, listing
 
 _JSON, _TABLES = (".json", ".json.gz"), (".csv", ".tsv")
@@ -61,7 +59,7 @@ def find_predictions(path: Path, stated: str | None) -> Found | None:
     if not path.is_dir():
         name, by_suffix = path.name.lower(), ((_JSON, "coco"), (_TABLES, "csv"), ((".parquet",), "parquet"))
         kind = stated or next((kind for suffixes, kind in by_suffix if name.endswith(suffixes)), None)
-        kind = kind or (text_kind(path, scored=True) if name.endswith(".txt") else None)
+        kind = kind or (_text_kind(path, scored=True) if name.endswith(".txt") else None)
         return Found(kind, path) if kind else None
     files = [
         file for file in _Folder.at(path, Hints(), 0).files if file.name.endswith(("predictions.json", ".bbox.json"))
@@ -71,7 +69,7 @@ def find_predictions(path: Path, stated: str | None) -> Found | None:
             raise InputError(f"{path}: holds several files of results ({listing(f.name for f in files)}). Pass one.")
         return Found(stated or "coco", files[0])
     folder = path / "labels" if (path / "labels").is_dir() else path
-    kind = stated or text_kind(folder, scored=True)
+    kind = stated or _text_kind(folder, scored=True)
     return Found(kind, folder) if kind else None
 
 
@@ -153,11 +151,13 @@ class _Folder:
 
     def _per_image(self, deep: bool) -> list[Found]:
         """Tools that convert VOC to YOLO leave both side by side, and VOC's files say more."""
+        from harness.data.formats.text_lines import files_in
+
         xml = itertools.islice(files_in(self.path, ".xml", deep), _XML_PROBES)
         is_voc = self.hints.format in (None, "voc") and any(
             _starts_with(self.path / name, b"annotation") for name in xml
         )
-        kind = "voc" if is_voc else text_kind(self.path, scored=False, deep=deep)
+        kind = "voc" if is_voc else _text_kind(self.path, scored=False, deep=deep)
         is_stated = (
             self.hints.format in _TEXT_FORMATS and self.depth == _DEPTH and any(files_in(self.path, ".txt", deep))
         )
@@ -172,9 +172,15 @@ def _file_format(path: Path) -> str | None:
     if name.endswith(".xml"):
         return "cvat" if _starts_with(path, b"annotations") else "voc"
     if name.endswith(".txt"):
-        return text_kind(path, scored=False)
+        return _text_kind(path, scored=False)
     by_suffix = (_JSON, "coco"), (YAML, "yolo"), (_TABLES, "csv"), ((".parquet",), "hub")
     return next((kind for suffixes, kind in by_suffix if name.endswith(suffixes)), None)
+
+
+def _text_kind(path: Path, scored: bool, deep: bool = True) -> str | None:
+    from harness.data.formats.text_kinds import text_kind  # brings the readers of text, which COCO files do not need
+
+    return text_kind(path, scored, deep)
 
 
 def _starts_with(xml_file: Path, tag: bytes) -> bool:

@@ -21,7 +21,8 @@ def numberings(predictions: Predictions, data: Dataset, by_file_name: bool) -> l
     elif not all(isinstance(key, int) for key in data.class_ids):
         ways = [(data.classes, start) for start in (0, 1) if len(data.classes) == len(predictions.class_keys) == 1]
     elif first is not None:
-        ways = [(data.classes, first), *[(data.classes[1:], first)] * (0 not in data.labelled_classes())]
+        may_have_parent = isinstance(data.images.ids[0], int) and 0 not in data.labelled_classes()
+        ways = [(data.classes, first), *[(data.classes[1:], first)] * may_have_parent]
     else:
         counts_from_0 = data.class_ids == tuple(range(len(data.classes)))
         ways = [(data.classes, start) for start in (0, 1) if by_file_name and counts_from_0]

@@ -1,6 +1,7 @@
 """From the rows that a reader has parsed to a data set or to predictions."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -181,16 +182,28 @@ def _classes(rows: Rows, names: Sequence[str] | Mapping[int, str]) -> tuple[dict
             "Fix the row, or name every class with --classes."
         )
     classes: dict[Key, str] = dict((named or {number: str(number) for number in numbers}).items())
-    unlisted = sorted({key for key in keys if isinstance(key, str)} - {EVERY_CLASS, *classes.values()})
-    if "" in unlisted:
+    if "" in keys:
         raise InputError(f"{rows.place(rows.classes.index(''))}: has no class. Name it.")
-    classes |= {name: name for name in unlisted}
+    written = [key for at in np.argsort(-np.bincount(category), kind="stable") if isinstance(key := keys[at], str)]
+    spelt = _spellings([name for name in written if name != EVERY_CLASS], list(classes.values()))
+    classes |= {name: name for name in sorted({*spelt.values()} - {*classes.values()})}
+    keys = [spelt.get(key, key) if isinstance(key, str) else key for key in keys]
     if not classes:
         raise InputError(f"{rows.source}: has no boxes, and names no class. Check the path, or pass --classes.")
     if len(set(classes.values())) < len(classes):
         raise InputError(f"{rows.source}: gives two classes the same name ({listing(classes.values())}). Rename one.")
     position: dict[Key, int] = {key: at for at, pair in enumerate(classes.items()) for key in pair}
     return classes, np.array([position.get(key, -1) for key in keys], np.int64)[category]
+
+
+def _spellings(commonest_first: list[str], listed: list[str]) -> dict[str, str]:
+    """`Small_Vehicle` is the listed `small vehicle`, or else whichever spelling of it is the commonest."""
+
+    def folded(name: str) -> str:
+        return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).casefold()).strip()
+
+    usual = {folded(name): name for name in reversed([*listed, *commonest_first])}
+    return {name: name if name in listed else usual[folded(name)] for name in commonest_first}
 
 
 def _with_regions_in_each_class(labels: Labels, classes: int) -> Labels:

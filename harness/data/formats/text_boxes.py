@@ -39,8 +39,8 @@ def read_predictions(source: Path, hints: Hints) -> Predictions:
     lines = Lines.read(list(files.values()), _PREDICTION)
     is_scored = not len(lines) or bool(_SCORED.search(lines.texts[0]))
     classes, table = _table(lines, 4 + is_scored)
-    is_fraction = ((table >= 0) & (table <= 1)).all(axis=0)
-    at = -1 if is_fraction[-1] and not is_fraction[0] else 0
+    first, last = (((column >= 0) & (column <= 1)).all() for column in (table[:, 0], table[:, -1]))
+    at = -1 if last and not first else 0
     rows = Rows(
         source=source,
         images=lines.per_row(list(files)),

@@ -19,7 +19,8 @@ _NOT_OF_AN_IMAGE = re.compile(
     r"\.\w+",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"(?<!\S)#.*")
+_COMMENT = re.compile(r"(?<!\S)#(?!N/A|[A-Z/0]+[!?]).*")
+"""But not a spreadsheet's error, such as #DIV/0!, which would take its row with it."""
 _SPACED_CELLS = re.compile(r"[^,\s][^\S\n]+[^,\s]|;")
 _SEPARATORS = str.maketrans(',;"', "   ")
 _EMPTY_CELL = re.compile(r"(^|[,;])[^\S\n]*[,;][^\S\n]*[^,;\s]", re.MULTILINE)

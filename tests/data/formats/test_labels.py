@@ -121,6 +121,13 @@ def test_difficult_objects_count_unless_asked(files):
     assert read(ignore_difficult=True).labels.ignored.tolist() == [True, False]
 
 
+def test_spellings_of_a_class_are_one_class():
+    write({"a.txt": "".join(f"0 0 9 0 9 9 0 9 {name} 0\n" for name in ("Small_Vehicle", *["small-vehicle"] * 2))})
+    assert read().classes == ("small-vehicle",)
+    data = read(classes="plane,small vehicle")
+    assert (data.classes, data.labels.category.tolist()) == (("plane", "small vehicle"), [1, 1, 1])
+
+
 def test_dotas_resolution_sizes_the_squares_or_is_sliced():
     write(texts(".", sets.dota_row, head="gsd:0,25\n"))
     assert (read().rules.metres_per_px, read().images.attributes) == (0.25, {})
@@ -200,6 +207,7 @@ BOMB = '<!DOCTYPE a [<!ENTITY b SYSTEM "classes.txt">]><annotation>&b;</annotati
         ({"a.txt": "0 0 9 0 9 9 0 9 car 0.93"}, {}, "does not end in a class and 0, 1 or 2"),
         ({"a.txt": "1,1,9,9,0.5,4,-1,-1"}, {}, "as results do"),
         ({"a.txt": "1,1,9,9,1,4,0,0\n1,,9,9,1,4,0,0"}, {"format": "visdrone"}, "line 2: has an empty cell"),
+        ({"a.txt": "1,1,9,9,1,4,0,0\n#DIV/0!,1,9,9,1,4,0,0"}, {}, "line 2: has more than numbers"),
         ({"a.txt": "1,1,9,9,1,12,0,0"}, {}, "not one of 0 to 11"),
         ({"result.json": [{"annotations": []}]}, {}, "export the labels as COCO"),
         ({LINZ: coco()}, {}, "not a square of 42.36 px.*--format coco"),
