@@ -20,14 +20,14 @@ from harness.models.captioner import Captioner, Confident
 from harness.models.detector import Detector, Request
 from harness.models.occlusion import Occlusion
 from harness.models.python_model import PythonDetector
-from harness.models.spec import BASELINE, PIPELINE, Spec
+from harness.models.spec import BASELINE, PIPELINE, REFERENCE, Spec
 from harness.models.user_code import UserCode, imported
 from harness.runs.baselines import Baseline
 from harness.runs.captioning import Captioning
 from harness.runs.decoding import decoded
 from harness.runs.inference import Inference, Predictor
 from harness.runs.options import RunOptions
-from harness.runs.pieces import RASTER_TILE, must_be_tiled
+from harness.runs.pieces import RASTER_TILE, REFERENCE_TILE, must_be_tiled
 from harness.runs.record import Captions, Settings, library_versions, sha256_of
 from harness.runs.stopwatch import Stopwatch
 from harness.runs.tiling import default_overlap
@@ -56,6 +56,8 @@ def load_model(
     progress: Progress,
     supply_images: Callable[[Dataset], None] | None,
 ) -> Loaded:
+    if model == REFERENCE and options.tile == "auto" and data.rasters and data.task == "detection":
+        options = replace(options, tile=REFERENCE_TILE)
     tiled = data.rules.protocol == "centre" or must_be_tiled(data) if options.tile == "auto" else options.tile != "off"
     loader = _Loader(data, options, tiled, progress, Stopwatch())
     request = loader.request(options.model_args)

@@ -15,14 +15,15 @@ from harness.runs.tiling import Grid
 
 RASTER_TILE = 1024, 1024
 """For a model that does not say how large its input is."""
-_LARGEST_UNTILED_PX = 2048
+REFERENCE_TILE = 512
+"""At its own 1,024 px, a full car park would be more than its cap of 300 boxes. The cost is the same."""
 _MOST_PIXELS_AT_ONCE = 8192**2
 
 
 def must_be_tiled(data: Dataset) -> bool:
-    """Whether a raster is too large for any model, or is resampled to a scale that the model must then keep."""
+    """Whether a raster is larger than models take, or is resampled to a scale that the model must then keep."""
     return any(
-        one.look and (one.look.scale != (1, 1) or max(one.size) > _LARGEST_UNTILED_PX) for one in data.rasters.values()
+        one.look and (one.look.scale != (1, 1) or max(one.size) > max(RASTER_TILE)) for one in data.rasters.values()
     )
 
 

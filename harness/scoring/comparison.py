@@ -29,7 +29,7 @@ def compare_entries(a: Entry, b: Entry, scoring: Scoring) -> Comparison:
     resamples = Resamples.draw(data.images, scoring.resamples, scoring.seed)
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
         first, second = pool.map(side_of, (a, b), (resamples, resamples))
-        pair = _Pair(first, second, resamples, _same_predictions(a, b))
+        pair = _Pair(first, second, resamples, _same_predictions(a, b), data.file_numbers())
         partitions = [slices.whole(data), *slices.image_partitions(data)]
         overall, *sliced = (row for rows in pool.map(pair.of_images, partitions) for row in rows)
     classes = pair.of_classes()
@@ -63,7 +63,8 @@ class _Row(NamedTuple):
 
 
 class _Pair:
-    def __init__(self, a: Side, b: Side, resamples: Resamples, same: Flags) -> None:
+    def __init__(self, a: Side, b: Side, resamples: Resamples, same: Flags, file_numbers: Ints) -> None:
+        self.file_numbers = file_numbers
         self.a, self.b, self.resamples, self.same = a, b, resamples, same
         self.targets = a.targets
         both = a.targets.judged & b.targets.judged
@@ -120,7 +121,7 @@ class _Pair:
             **msgspec.structs.asdict(changes.pop(metric)),
             where=where,
             metric=metric,
-            images=len(images),
+            images=len(np.unique(self.file_numbers[images])),
             groups=paired[metric].groups,
             labels=len(labels),
             gained=int(self.gained[labels].sum()),
@@ -160,14 +161,19 @@ def _rival(entry: Entry, side: Side) -> Rival:
 
 
 def _listed(entry: Entry, side: Side, chosen: Flags) -> list[ChangedObject]:
-    images, targets = entry.data.images, side.targets
+    data, targets = entry.data, side.targets
     rows = np.flatnonzero(chosen)
     rows = rows[np.argsort(targets.image[rows], kind="stable")]
     columns = (column[rows].tolist() for column in (targets.image, targets.boxes, targets.name.codes))
-    return [
-        ChangedObject(images.files[image], images.ids[image], tuple(box), targets.name.values[name])
-        for image, box, name in zip(*columns, strict=True)
-    ]
+
+    def listed(image: int, box: list[float], name: int) -> ChangedObject:
+        file, key = data.images.files[image], data.images.ids[image]
+        if part := data.parts.get(file):  # named and placed as in the labels, not by its block
+            file, key, box = part.file, part.file, (box / np.tile(part.scale, 2)).tolist()
+        left, top, width, height = box
+        return ChangedObject(file, key, (left, top, width, height), targets.name.values[name])
+
+    return list(map(listed, *columns))
 
 
 def _notes(entries: tuple[Entry, Entry], pair: _Pair, untested: int) -> Iterator[str]:
