@@ -76,16 +76,15 @@ def write_run(folder):
     answers = [[] for _ in labels["images"]]
     for row in json.loads((folder / "predictions.json").read_text()):
         x, y, width, height = row["bbox"]
-        answers[row["image_id"]].append((x, y, x + width, y + height, row["score"], row["category_id"]))
+        answers[row["image_id"]].append((x, y, x + width, y + height, row["score"], f"kind{row['category_id']}"))
     for image in labels["images"]:
         Image.frombytes("RGB", (1, 1), image["id"].to_bytes(3)).save(folder / image["file_name"])
 
     def replay(pixels):
         return answers[int.from_bytes(pixels.tobytes())]
 
-    classes = {"classes": [category["name"] for category in labels["categories"]]}
     options = {"out": folder / "run", "resamples": 0, "report": False, "quiet": True}
-    harness.evaluate(replay, data=folder / "labels.json", model_args=classes, **options)
+    harness.evaluate(replay, data=folder / "labels.json", **options)
 
 
 def _rows(**columns):
