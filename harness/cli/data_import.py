@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.cli.options import Commands, add_command, add_label_options, protocol_name
-from harness.errors import counted, printable
+from harness.errors import counted, listing, printable
 
 
 def add_to(actions: Commands) -> None:
@@ -33,4 +33,6 @@ def run(**options: Any) -> None:
     # A bare `aerial` would name the shipped benchmark.
     spec = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     print(f"Imported {benchmark.title}: {counted(test.images, 'image')}, {counted(test.labels, 'label')}.")
+    if kept := sorted(file.name for file in folder.glob("source/*")):
+        print(printable(f"Kept in source/, and linked from the card: {listing(kept)}."))
     print(printable(f"Use it with: harness eval --model SPEC --benchmark {spec}"))

@@ -76,8 +76,9 @@ class Proposals(msgspec.Struct, frozen=True, kw_only=True):
         path = folder / PROPOSALS_FILE
         if not path.is_file():
             raise InputError(f"{folder}: has no {PROPOSALS_FILE}. Name a folder in which `harness data generate` ran.")
-        if (version := read_json(path, _Versioned, _AGAIN).format_version) != FORMAT_VERSION:
-            raise InputError(f"{path}: has format version {version}. Upgrade the harness.")
+        head: _Versioned = read_json(path, _Versioned, _AGAIN)
+        if head.format_version != FORMAT_VERSION:
+            raise InputError(f"{path}: has format version {head.format_version}. Upgrade the harness.")
         proposals: Proposals = read_json(path, cls, _AGAIN)
         files = {image.file for image in proposals.images}
         for file in files:

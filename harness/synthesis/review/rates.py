@@ -27,10 +27,11 @@ class Rates(msgspec.Struct, frozen=True):
 
     def rows(self) -> list[tuple[str, ...]]:
         """As a table for people, with its header."""
-        return [("Annotator", "Proposed", "Approved", "Rejected", "Approval rate")] + [
+        rows = [
             (name, f"{one.proposed:,}", f"{one.approved:,}", f"{one.rejected:,}", _percent(one.rate))
             for name, one in (*self.annotators.items(), ("All, merged", self.total))
         ]
+        return [("Annotator", "Proposed", "Approved", "Rejected", "Approval rate"), *rows]
 
     def summary(self) -> str:
         return (

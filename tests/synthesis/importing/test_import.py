@@ -66,6 +66,30 @@ def test_one_of_several_label_files_is_named_by_its_path_in_the_zip():
     assert len(data.images) == 2 and "scene" in data.images.attributes
 
 
+def test_a_zip_of_labels_without_sizes_finds_its_images_and_sheet_inside():
+    coco_folder(Path("set/pictures"), ["a.jpg"]).joinpath("labels.json").unlink()
+    Path("set/labelTxt").mkdir()
+    Path("set/labelTxt/a.txt").write_text("10 10 50 10 50 30 10 30 small-vehicle 0\n60 60 70 60 70 90 60 90 ship 1\n")
+    Path("set/sheet.csv").write_text("file_name,scene\na.jpg,port\n")
+    options = {"images": "pictures", "attributes": "sheet.csv", "ignore_difficult": True}
+    data = import_benchmark(zipped(Path("set"), "set.zip"), "out", **options).split("test")
+    assert (data.images.files, data.images.sizes.tolist()) == (["a.jpg"], [[384, 384]])
+    assert [data.classes[row] for row in data.labels.category[data.labels.ignored]] == ["ship"]
+    assert data.images.attributes["scene"].values == ("port",)
+
+
+@pytest.mark.heavy
+def test_a_zip_of_parquet_files_gives_up_its_images():
+    import datasets
+
+    image = {"bytes": tiles(1).image_path(0).read_bytes(), "path": "a.jpg"}
+    rows = {"image": [image], "objects": [{"bbox": [[10.0, 10.0, 40.0, 20.0]], "category": ["car"]}]}
+    Path("set/data").mkdir(parents=True)
+    datasets.Dataset.from_dict(rows).cast_column("image", datasets.Image()).to_parquet("set/data/test-0.parquet")
+    data = import_benchmark(zipped(Path("set"), "set.zip"), "out", label_box_format="xywh").split("test")
+    assert data.image_path(0).read_bytes() == image["bytes"] and data.labels.boxes.tolist() == [[10, 10, 40, 20]]
+
+
 def test_drones_with_payloads_make_a_payload_benchmark():
     frames = find_benchmark("payload").split("mini").take([0, 1, 2, 3])
     export_splits({"val": frames}, "coco", Path("set"))
