@@ -15,6 +15,7 @@ from harness.data.load import run_folder
 from harness.data.predictions import ImageKey
 from harness.data.records import Dataset, ProtocolName, Task
 from harness.errors import InputError
+from harness.scoring.blocks import in_blocks
 from harness.scoring.comparison import compare_entries
 from harness.scoring.comparison_alignment import aligned, cut_to
 from harness.scoring.comparison_result import Comparison
@@ -68,7 +69,8 @@ def compare(
         run = open_entry(run_path, threshold=threshold, **shared)
         file = _open_file(file_path, _beside(run, shared), reading, split)
         first, second = (run, replace(file, data=_in_terms_of(run.data, file.data)))[::step]
-    return compare_entries(*aligned(_named(first, paths[0]), _named(second, paths[1])), scoring)
+    first, second = aligned(_named(first, paths[0]), _named(second, paths[1]))
+    return compare_entries(in_blocks(first), in_blocks(second), scoring)
 
 
 def _open_file(path: Path, labels: dict[str, Any], reading: dict[str, Any], asked_split: str | None) -> Entry:

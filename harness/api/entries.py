@@ -110,7 +110,7 @@ class _Reading:
                 )
             claims, detections, notes = joined_captions(data, captions, track, self.box_format, self.image_key)
         else:
-            read, claims = load_predictions(path, hints), None
+            read, claims = load_predictions(path, hints, None if isinstance(source, Benchmark) else source), None
             data = self._labels(source, read, for_captions=False)
             detections, notes = read_against(data, read, self.class_map, self.box_format, self.image_key)
         return Entry(path.name or str(path), data, detections, tuple(notes), None, claims, track, self.threshold)

@@ -15,6 +15,7 @@ from harness.data.drones import for_payloads, has_drone_class, is_about_payloads
 from harness.data.formats.hints import Hints
 from harness.data.formats.hints import check_choice as check_choice
 from harness.data.load import load_dataset, with_attributes
+from harness.data.rasters.finding import with_rasters
 from harness.data.records import PROTOCOLS, TASKS, Dataset, ProtocolName, Task
 from harness.errors import InputError
 
@@ -54,7 +55,7 @@ class DataOptions:
             return find_benchmark(str(self.benchmark or DEFAULT_BENCHMARK))
         if self.benchmark is not None:
             raise InputError("--data names your own labels, so it cannot go with --benchmark. Pass one of them.")
-        return load_dataset(self.data, split=self.split, hints=self.hints)
+        return with_rasters(load_dataset(self.data, split=self.split, hints=self.hints))
 
     def refuse_label_hints(self) -> None:
         """A benchmark's labels and a run's lack nothing, so such an option would be dropped without a word."""
@@ -71,7 +72,7 @@ class DataOptions:
         if self.metres_per_px is not None:
             if not 1e-6 < self.metres_per_px < math.inf:
                 raise InputError(f"--metres-per-px must be above 0, not {self.metres_per_px}.")
-            if rules.protocol != "centre":
+            if rules.protocol != "centre" and not data.rasters:
                 raise InputError("--metres-per-px sizes the squares of the centre protocol. Add --protocol centre.")
             rules = msgspec.structs.replace(rules, metres_per_px=self.metres_per_px)
         data = replace(data, rules=rules)

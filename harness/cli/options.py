@@ -49,6 +49,7 @@ def add_label_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="coco, yolo, dota, voc, cvat, visdrone, linz, text, csv, geojson or hub (default: told from the files)",
     )
+    add("--class-property", metavar="NAME", help="of GeoJSON features (default: class, category, label or type)")
     add("--label-box-format", metavar="FORMAT", help="xywh, xyxy or cxcywh, with a final n for fractions of the image")
     add("--ignore-difficult", action="store_true", help="ignore the objects that VOC and DOTA labels mark as difficult")
 
@@ -59,7 +60,7 @@ def add_prediction_options(parser: argparse.ArgumentParser) -> None:
         "--predictions-format",
         type=str.casefold,
         metavar="NAME",
-        help="coco, ultralytics, yolo, dota, visdrone, text, csv or parquet (default: told from the files)",
+        help="coco, ultralytics, yolo, dota, visdrone, text, csv, parquet or geojson (default: told from the files)",
     )
     add(
         "--box-format",

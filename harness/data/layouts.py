@@ -57,6 +57,8 @@ def find_labels(path: Path, hints: Hints) -> Found | None:
 def find_predictions(path: Path, stated: str | None) -> Found | None:
     """A folder is one of text files, or one that ultralytics or mmdet wrote."""
     if not path.is_dir():
+        if stated is None and path.name.lower().endswith((".geojson", *_JSON)) and _file_format(path) == "geojson":
+            return Found("geojson", path)
         name, by_suffix = path.name.lower(), ((_JSON, "coco"), (_TABLES, "csv"), ((".parquet",), "parquet"))
         kind = stated or next((kind for suffixes, kind in by_suffix if name.endswith(suffixes)), None)
         kind = kind or (_text_kind(path, scored=True) if name.endswith(".txt") else None)
@@ -200,4 +202,6 @@ def _holds_labels(file: Path) -> bool:
         except InputError:
             return False
         return b'"annotations"' in content and b'"images"' in content and not re.search(rb'"score"\s*:', content)
-    return names_classes(file) if kind == "yolo" else kind in ("geojson", "cvat")
+    if kind == "geojson":
+        return not re.search(rb'"score"\s*:|"harness errors"', head(file))
+    return names_classes(file) if kind == "yolo" else kind == "cvat"

@@ -36,6 +36,7 @@ PREDICTION_FORMATS = {
     "text": "text_boxes",
     "csv": "table_predictions",
     "parquet": "table_predictions",
+    "geojson": "geojson",
 }
 """Likewise, `read_predictions(path, hints)`."""
 _RUN_FILES = ("run.json", "predictions.parquet")
@@ -81,11 +82,13 @@ def holds_labels(folder: Path) -> bool:
         return True
 
 
-def load_predictions(path: Path, hints: Hints | None = None) -> Predictions:
+def load_predictions(path: Path, hints: Hints | None = None, data: Dataset | None = None) -> Predictions:
+    """Positions on a map need the rasters of `data` to become pixels."""
     hints = hints or Hints()
     check_choice("predictions-format", hints.predictions_format, PREDICTION_FORMATS)
     found = _predictions(path, hints)
-    predictions: Predictions = _module(PREDICTION_FORMATS[found.format]).read_predictions(found.path, hints)
+    read = _module(PREDICTION_FORMATS[found.format]).read_predictions
+    predictions: Predictions = read(found.path, hints, data) if found.format == "geojson" else read(found.path, hints)
     return replace(predictions, listed_classes=hints.classes)
 
 

@@ -88,9 +88,10 @@ def image_readings(predictions: Predictions, data: Dataset, image_key: ImageKey 
     if found[way][at]:
         files = listing(data.images.files[row] for row in found[way][at])
         raise InputError(f"{place}: the image {key!r} is ambiguous: {files}. Use the labels' ids or whole file names.")
+    ids = f"ids are {listing(data.images.ids, 4)}; its " * (list(data.images.ids) != list(data.images.files))
     raise InputError(
         f"{place}: the image {key!r} is not in {data.name} ({len(failures[way]):,} of {len(found[way]):,} are not). "
-        f"Its ids are {listing(data.images.ids, 4)}; its files are {listing(data.images.files, 3)}. "
+        f"Its {ids}files are {listing(data.images.files, 3)}. "
         "Check that --data or --split is the set that these predictions were made on, and --image-key."
     )
 

@@ -16,6 +16,7 @@ from harness.data.files import write_whole
 from harness.data.formats.json_file import read_json
 from harness.data.geometry import areas, turned
 from harness.data.predictions import LARGEST_COORDINATE, refuse_bad_boxes
+from harness.data.rasters.records import Raster
 from harness.data.records import UNKNOWN, Attribute, Dataset, Floats, Images, Ints, Labels, Rules
 from harness.errors import InputError, listing
 
@@ -52,6 +53,8 @@ class _Labels(msgspec.Struct):
     images: list[dict[str, Any]]
     annotations: list[_Annotation]
     categories: list[Category]
+    harness_rasters: dict[str, Raster] = {}
+    """In a run's labels, so that it can be scored without them."""
 
 
 class _Listing(msgspec.Struct):
@@ -70,7 +73,7 @@ def read_labels(path: Path, rules: Rules | None = None, *, verbatim: bool = Fals
     _refuse_repeats(path, "categories", "id", [str(category.id) for category in document.categories])
     labels = _labels(path, document.annotations, images.ids, class_ids, rules.objects)
     classes = _distinct_names(categories, set(labels.category.tolist()))
-    data = Dataset(str(path), classes, class_ids, images, labels, path.parent, rules)
+    data = Dataset(str(path), classes, class_ids, images, labels, path.parent, rules, rasters=document.harness_rasters)
     columns = _extra_columns(document.images)
     if not verbatim:
         return with_columns(data, columns)
@@ -102,6 +105,7 @@ def labels_json(data: Dataset) -> bytes:
         *(column.tolist() for column in (labels.image, labels.category, labels.boxes, labels.area, labels.ignored)),
         strict=True,
     )
+    rasters = {file: data.rasters[file] for file in images.files if file in data.rasters}
     return msgspec.json.encode(
         {
             "info": {},
@@ -118,6 +122,7 @@ def labels_json(data: Dataset) -> bytes:
             ],
             "categories": [{"id": key, "name": name} for key, name in zip(data.class_ids, data.classes, strict=True)],
         }
+        | ({"harness_rasters": rasters} if rasters else {})
     )
 
 

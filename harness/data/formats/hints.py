@@ -29,6 +29,8 @@ class HintOptions(TypedDict, total=False):
     """Of labels in a table or in plain text that do not say."""
     ignore_difficult: bool
     """Whether Pascal VOC's and DOTA's difficult objects are ignored, rather than counted."""
+    class_property: str | None
+    """The property of GeoJSON features that holds their class."""
     predictions_format: str | None
     assume_score: float | None
     """For predictions that were saved without scores."""
@@ -44,6 +46,7 @@ class Hints:
     classes: tuple[str, ...] | None = None
     label_box_format: BoxFormat | None = None
     ignore_difficult: bool = False
+    class_property: str | None = None
     predictions_format: str | None = None
     assume_score: float | None = None
     split: str | None = None
@@ -69,6 +72,7 @@ class Hints:
             classes=_classes(options.get("classes")),
             label_box_format=options.get("label_box_format"),
             ignore_difficult=options.get("ignore_difficult", False),
+            class_property=options.get("class_property"),
             predictions_format=options.get("predictions_format"),
             assume_score=score,
         )
