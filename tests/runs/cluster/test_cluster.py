@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import shutil
 import threading
 from pathlib import Path
@@ -10,7 +11,9 @@ import harness
 from harness.errors import InputError
 from harness.models.spec import PAYLOAD_REFERENCE_WEIGHTS, REFERENCE_WEIGHTS
 from harness.runs.folder import RunFolder
-from tests.runs.support import evaluate, one_car_each, predictions, record
+from tests.data.rasters.support import write_scene
+from tests.models.support import picture
+from tests.runs.support import boxes_in, evaluate, one_car_each, predictions, record
 
 pytestmark = pytest.mark.heavy
 MODELS = Path(__file__).with_name("models.py")
@@ -84,6 +87,8 @@ def test_rendering_with_a_worker_killed_gives_identical_bytes(nodes, cli, monkey
 
 
 def test_a_local_run_finishes_on_a_cluster_that_has_none_of_its_files(nodes, unshared, monkeypatch):
+    import psutil
+
     Path(one_car_each(12)).parent.rename(unshared / "data")
     shutil.copy(MODELS, unshared / "neighbour.py")
     (unshared / "mine.py").write_text(
@@ -91,7 +96,8 @@ def test_a_local_run_finishes_on_a_cluster_that_has_none_of_its_files(nodes, uns
     )
     secret = "sk-" + "7f3a" * 4
     options = {"data": unshared / "data", "model_args": {"api_key": secret}, "batch_size": 2}
-    monkeypatch.setattr("psutil.Process.cmdline", lambda process: ["harness", secret])
+    real = psutil.Process.cmdline
+    monkeypatch.setattr(psutil.Process, "cmdline", lambda one: [secret] if one.pid == os.getpid() else real(one))
     model = f"python:{unshared}/mine.py:detect"
     evaluate(model, out="local", **options)
     evaluate(model, limit=5, **options)
@@ -100,6 +106,14 @@ def test_a_local_run_finishes_on_a_cluster_that_has_none_of_its_files(nodes, uns
     stored = [path for path in [*nodes.logs.glob("session_2*/logs/**/*"), Path("run/run.json")] if path.is_file()]
     assert len(stored) > 5
     assert not [path for path in stored if secret.encode() in path.read_bytes()]
+
+
+def test_a_rasters_pieces_reach_workers_that_lack_its_file(nodes, unshared):
+    cars = [(x, 100, 30, 14) for x in range(50, 9000, 400)]
+    write_scene(picture(9000, 300, cars), cars, tiled=True)
+    Path("data").rename(unshared / "data")
+    evaluate("python:tests.runs.support:find_red", data=unshared / "data", ray=nodes.address, report=False)
+    assert boxes_in() == cars
 
 
 def test_a_file_that_was_not_sent_is_named_with_its_node(nodes, unshared):
@@ -175,9 +189,16 @@ def test_gpus_are_not_awaited_on_a_cluster_without_any(nodes):
 
 
 def test_a_dead_nodes_shard_is_redone_on_another(nodes):
-    """Last, as it leaves one node."""
+    """Near the end, as it leaves one node."""
     one_car_each(40)
     with once(Path("hangs").exists, lambda _: nodes.other.kill()):
         result = evaluate(f"python:{MODELS}:hangs_on_other", ray=nodes.address, batch_size=1)
     assert not nodes.other.processes()
     assert result.overall.ap50 == 1
+
+
+def test_eval_renders_on_the_cluster_although_its_model_holds_the_last_core(nodes):
+    options = {"data": None, "split": "val", "limit": 2, "report": False}
+    evaluate("reference", ray=nodes.address, **options)
+    evaluate("reference", out="local", **options)
+    assert predictions() == predictions("local")
