@@ -12,6 +12,7 @@ from harness.data.files import read_bytes, read_text, write_whole
 from harness.data.formats import coco
 from harness.data.machine import cache_folder
 from harness.data.predictions import ImageKey, Predictions, has_images
+from harness.data.rasters.finding import with_rasters
 from harness.data.records import Dataset, Rules, Task
 from harness.errors import InputError, listing
 
@@ -121,7 +122,8 @@ class Benchmark:
             raise InputError(f"{path}: the file name {unsafe[0]!r} is a path. A benchmark's images lie in one folder.")
         root = self.image_folder(data)
         title, task = self.title, self.manifest.task
-        return replace(data, name=f"{title} {name}", image_root=root, benchmark=title, split=name, task=task)
+        data = replace(data, name=f"{title} {name}", image_root=root, benchmark=title, split=name, task=task)
+        return with_rasters(data)
 
     def image_folder(self, data: Dataset) -> Path:
         own = self.folder / "images"

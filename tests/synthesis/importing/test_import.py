@@ -8,7 +8,9 @@ import harness
 from harness.api.importing import import_benchmark
 from harness.data.catalogue import find_benchmark
 from harness.data.export import export_splits
+from harness.data.images import read_image
 from harness.errors import InputError
+from tests.data.rasters.support import write_scene
 from tests.synthesis.importing.samples import coco_folder, edit, tiles, zipped
 
 QUICK = {"resamples": 0, "report": False, "quiet": True}
@@ -88,6 +90,17 @@ def test_a_zip_of_parquet_files_gives_up_its_images():
     datasets.Dataset.from_dict(rows).cast_column("image", datasets.Image()).to_parquet("set/data/test-0.parquet")
     data = import_benchmark(zipped(Path("set"), "set.zip"), "out", label_box_format="xywh").split("test")
     assert data.image_path(0).read_bytes() == image["bytes"] and data.labels.boxes.tolist() == [[10, 10, 40, 20]]
+
+
+@pytest.mark.heavy
+def test_a_deep_geotiff_with_geojson_labels_stays_a_raster():
+    tile = tiles(1)
+    write_scene(read_image(tile.image_path(0)).astype("uint16") * 16, tile.labels.boxes[~tile.labels.ignored])
+    benchmark = import_benchmark("data", "out", protocol="centre")
+    assert list(benchmark.split("test").rasters) == ["ortho.tif"]
+    direct = harness.evaluate("reference", data="data", protocol="centre", **QUICK)
+    assert harness.evaluate("reference", benchmark="out", **QUICK).overall == direct.overall
+    assert direct.overall.ap50 > 0.3
 
 
 def test_drones_with_payloads_make_a_payload_benchmark():
