@@ -66,6 +66,15 @@ def test_every_object_comes_back_once_and_whole(longest, jitter, least_px):
         assert_each_once(grid.merge(list(seen_through(grid, boxes, random, jitter, least_px))), boxes, 2 * jitter)
 
 
+def test_only_neighbouring_windows_are_compared():
+    for overlap in (0, 20, 75):
+        grid = Grid.over((500, 330), (100, 100), overlap)
+        windows = np.array(grid.windows)
+        shared = np.minimum(windows[:, None, 2:], windows[:, 2:]) - np.maximum(windows[:, None, :2], windows[:, :2])
+        touching = np.argwhere(np.triu((shared > 0).all(axis=2), 1))
+        assert [[one, other] for one, other, _ in grid._overlaps()] == touching.tolist()
+
+
 def test_boxes_of_different_classes_or_from_one_window_are_not_merged():
     grid = Grid.over((200, 128), (128, 128), 56)
     left = Found.from_corners([[90, 9, 110, 19], [10, 9, 30, 19], [11, 9, 31, 19]], [0.9, 0.8, 0.7], [0, 0, 0])
