@@ -31,6 +31,7 @@ def chosen_split(source: Path, names: Sequence[str], hints: Hints) -> tuple[str,
     else:
         wanted = ["train"] if hints.to_train else ["val", "test", "train"]
         found = next((own for split in wanted if (own := [name for name in names if split_of(name) == split])), [])
+    found = [name for name in found if _WORD.fullmatch(name.lower())] or found  # `val` before `val_original`
     if len(found) != 1:
         problem = "several splits of that kind" if found else f"no {hints.split or 'train'} split"
         raise InputError(f"{source}: has {problem} (it has: {listing(found or names)}). Name one with --split.")

@@ -10,15 +10,17 @@ from typing import Self
 import numpy as np
 
 from harness.data.files import MOST_FILE_BYTES, read_text
+from harness.data.formats.sniffing import head
 from harness.data.records import Flags, Floats, Ints
 from harness.errors import InputError
 
 MOST_FILES = 2_000_000
 _NOT_OF_AN_IMAGE = re.compile(
-    r"(\..*|.*\.aux|readme.*|licen[cs]e|requirements|notes|(predefined_)?classes|labels|label_?map|train|val|valid|test|trainval)"
-    r"\.\w+",
+    r"\..*|.*\.aux\.xml|(readme.*|licen[cs]e|requirements|notes|(predefined_)?classes|labels|label_?map)\.txt",
     re.IGNORECASE,
 )
+_SPLIT_LIST = re.compile(r"(train|val|valid|test|trainval)\.txt", re.IGNORECASE)
+_STARTS_WITH_BOXES = re.compile(rb"imagesource:|gsd:|\S+([ \t,;]+[-.\d]+){4}")
 _COMMENT = re.compile(r"(?<!\S)#(?!N/A|[A-Z/0]+[!?]).*")
 """But not a spreadsheet's error, such as #DIV/0!, which would take its row with it."""
 _SPACED_CELLS = re.compile(r"[^,\s][^\S\n]+[^,\s]|;")
@@ -32,10 +34,17 @@ def files_in(folder: Path, suffix: str, deep: bool = True) -> Iterator[str]:
     for here, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if deep and not name.startswith((".", "__MACOSX")))
         prefix = (Path(here).relative_to(folder).as_posix() + "/").removeprefix("./")
-        own = sorted(name for name in names if name.lower().endswith(suffix) and not _NOT_OF_AN_IMAGE.fullmatch(name))
+        own = sorted(name for name in names if name.lower().endswith(suffix) and _is_of_an_image(here, name))
         if (count := count + len(own)) > MOST_FILES:
             raise InputError(f"{folder}: holds over the limit of {MOST_FILES:,} {suffix} files. Split the data set.")
         yield from (prefix + name for name in own)
+
+
+def _is_of_an_image(folder: str, name: str) -> bool:
+    """`test.txt` may list the images of a split, or hold the boxes of `test.jpg`."""
+    if _SPLIT_LIST.fullmatch(name):
+        return bool(_STARTS_WITH_BOXES.match(head(Path(folder, name))))
+    return not _NOT_OF_AN_IMAGE.fullmatch(name)
 
 
 def image_files(source: Path, suffix: str) -> dict[str, Path]:

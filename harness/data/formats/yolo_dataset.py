@@ -1,5 +1,6 @@
 """Reads a YOLO data set: a `data.yaml`, or just a folder with a text file of labels for each image."""
 
+import itertools
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,10 @@ def read_labels(source: Path, hints: Hints) -> Dataset:
     if source.suffix.lower() not in YAML:
         return _of_folder(source, () if hints.classes else names_near(source), hints)
     document = read_yaml(source)
+    if "names" not in document and not hints.classes:
+        raise InputError(f"{source}: must name every class, as in names: [drone, bird]. Add that, or pass --classes.")
+    if not (hints.split or any(document.get(name) for name in _SPLITS)):
+        document["train" if hints.to_train else "val"] = "images" if source.with_name("labels").is_dir() else "."
     names = hints.classes or checked_names(source, document.get("names"))
     split = _split(source, document, hints)
     entries = [str(entry).replace("\\", "/") for entry in _as_list(document[split])]
@@ -84,18 +89,27 @@ def _place(index: Path, document: dict[str, Any], entry: str) -> Path | None:
     here = index.absolute().parent
     base = os.path.expanduser(str(document.get("path") or "."))  # noqa: PTH111 (pathlib raises on odd names)
     parts = entry.split("/")
-    ends = ["/".join(parts[-count:]) for count in (3, 2) if entry.startswith("/") or ":" in parts[0]]
+    ends = ["/".join(parts[-count:]) for count in (3, 2) if len(parts) > count]
     places = [here / base / entry, here / entry, here / entry.removeprefix("../"), *(here / end for end in ends)]
+    places += [here.parent / base / entry, Path(base, entry).absolute()] if base != "." else []
     return next((Path(os.path.normpath(place)) for place in places if os.path.exists(place)), None)  # noqa: PTH110
 
 
 def _images(index: Path, place: Path) -> list[str]:
     if place.is_file():
         lines = (line.strip().replace("\\", "/") for line in read_text(place).splitlines())
-        return [os.path.normpath(place.parent / line) for line in lines if line]
+        return [_listed_image(str(place.parent), line) for line in lines if line]
     if place == index.absolute().parent and (place / "images").is_dir():
         place /= "images"
     return [f"{place}/{name}" for name in images_in(place)]
+
+
+def _listed_image(folder: str, line: str) -> str:
+    """CVAT writes `data/` before each path, and a set that was moved has other leading folders."""
+    parts = line.split("/")
+    ends = (f"{folder}/{'/'.join(parts[at:])}" for at in range(1, len(parts) - 1))
+    written = os.path.join(folder, line)  # noqa: PTH118 (pathlib is slow)
+    return os.path.normpath(next(filter(os.path.isfile, itertools.chain([written], ends)), written))
 
 
 def _label_path(path: str) -> str:

@@ -40,6 +40,18 @@ LAYOUTS = {
     "yolo splits without yaml": {"classes.txt": NAMES, "labels/train/other.txt": "", "images/train/other.jpg": None}
     | texts("labels/val", sets.yolo_row)
     | pictures("images/val"),
+    "yolo with names alone": {"data.yaml": YAML} | YOLO | pictures("images"),
+    "yolo from cvat's list": {"data.yaml": YAML + "train: train.txt"}
+    | {"train.txt": "".join(f"data/images/train/{image}.jpg\n" for image in LABELS)}
+    | texts("labels/train", sets.yolo_row)
+    | pictures("images/train"),
+    "yolo under its old name": {"data.yaml": YAML + "val: Cars-3/valid/images"}
+    | texts("valid/labels", sets.yolo_row)
+    | pictures("valid/images"),
+    "yolo converted from dota": {"classes.txt": NAMES}
+    | texts("labels/val_original", sets.dota_row)
+    | texts("labels/val", sets.yolo_oriented_row)
+    | pictures("images/val"),
     "yolo by flight": {"classes.txt": NAMES}
     | {name.replace("a/shot0", "b/shot0"): text for name, text in (texts("a", sets.yolo_row) | pictures("a")).items()},
     "dota": texts("labelTxt", sets.dota_row, head="imagesource:GoogleEarth\r\ngsd:null\r\n") | pictures("images"),
@@ -119,6 +131,11 @@ def test_difficult_objects_count_unless_asked(files):
     data = read(write(files))
     assert (data.labels.ignored.tolist(), "--ignore-difficult" in data.notes[0]) == ([False, False], True)
     assert read(ignore_difficult=True).labels.ignored.tolist() == [True, False]
+
+
+def test_an_image_may_be_named_like_a_split():
+    write({"test.txt": "0 0.5 0.5 0.1 0.1", "test.jpg": None, "train.txt": "test.jpg"})
+    assert (read().images.files, len(read().labels)) == (["test.jpg"], 1)
 
 
 def test_spellings_of_a_class_are_one_class():
