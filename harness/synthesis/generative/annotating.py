@@ -35,6 +35,8 @@ def annotate(desk: Desk, samples: Sequence[Sample]) -> None:
             else:
                 sample.annotations[role.config.title] = CUT_OFF if isinstance(boxes, CutOff) else ANSWERED
                 found[id(sample)][role.config.title] = boxes.take(boxes.scores >= role.config.least_score)
+            if isinstance(reply, Reply) and (ending := sample.annotations[role.config.title]) != ANSWERED:
+                desk.count_as_refused("boxes", role, ending)
     for sample in samples:
         if sample.is_due:
             continue

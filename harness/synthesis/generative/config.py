@@ -1,5 +1,6 @@
 """The file that `harness data generate` follows."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ STARTER = Path(__file__).with_name("starter.toml")
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _NOT_IN_THE_RECIPE = ("description", "licence", "out", "work", "device", "calls")
+_Folder = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
 _SECRET = re.compile(r"(^|[_-])(api_?key|key|token|secret|password)$", re.IGNORECASE)
 
 
@@ -84,8 +86,8 @@ class Config(Table, kw_only=True):
     version: Word = "v1"
     description: str = ""
     licence: Word = "other"
-    out: str | None = None
-    work: str | None = None
+    out: _Folder | None = None
+    work: _Folder | None = None
     images: Annotated[int, Meta(ge=1, le=MOST_IMAGES)]
     edits: Annotated[int, Meta(ge=0, le=MOST_IMAGES)] = 0
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
@@ -146,14 +148,16 @@ class Job:
         config.prompts.check(taxonomy.names, f"{file}, [prompts]")
         _check_rules(config.rules, taxonomy.names, f"{file}, [rules]")
         out, work = (
-            file.parent / Path(given or default).expanduser()
+            file.parent / os.path.expanduser(given or default)  # noqa: PTH111  Path's raises on an unknown user
             for given, default in (
                 (config.out, f"{config.name}/{config.version}"),
                 (config.work, f"{config.name}.work"),
             )
         )
-        if work.resolve().is_relative_to(out.resolve()):
-            raise InputError(f"{file}: `work` ({work}) lies inside `out` ({out}). Give each its own folder.")
+        if work.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(work.resolve()):
+            raise InputError(
+                f"{file}: of `work` ({work}) and `out` ({out}), one lies in the other. Give each its own folder."
+            )
         return cls(file, config, taxonomy, out, work)
 
     @property

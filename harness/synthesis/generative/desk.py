@@ -31,6 +31,12 @@ class Desk:
         tally = self.tallies.setdefault((step, role), Tally(step, role.config.model, role.config.is_paid))
         return list(_settled(samples, calls, self.caller.replies(tally, calls)))
 
+    def count_as_refused(self, step: str, role: Role[Any, Any], reason: str) -> None:
+        """For a reply that came, and proved to be cut off or unreadable."""
+        tally = self.tallies[step, role]
+        tally.answered -= 1
+        tally.refused[reason] += 1
+
 
 def in_words(text: str | Unanswered) -> Reply | Unanswered:
     if isinstance(text, Unanswered):

@@ -129,6 +129,8 @@ class Imaging:
             reading = question.parse(reply.text) if isinstance(reply, Reply) else reply
             if isinstance(reading, Unanswered):
                 sample.rejection = f"no attributes ({reading.reason})"
+                if isinstance(reply, Reply):
+                    self._desk.count_as_refused("attributes", role, reading.reason)
             elif not reading.top_down:
                 sample.rejection = "not top-down"
             else:

@@ -116,5 +116,5 @@ def _notes(kept: Sequence[Sample], edited: Sequence[Sample], edits: int) -> list
             "provenance.jsonl has the reader's own words."
         )
     if partial := sum(set(sample.annotations.values()) != {ANSWERED} for sample in kept):
-        notes.append(f"Images on which an annotator was blocked or cut off: {partial:,}.")
+        notes.append(f"Images that lack the whole answer of an annotator: {partial:,}.")
     return notes

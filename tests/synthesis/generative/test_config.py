@@ -45,7 +45,9 @@ def test_the_starter_has_the_papers_taxonomy_and_a_budget_that_covers_it(cli, mo
         ({"rules": {"crossing": ["wind"]}}, "names 'wind'"),
         ({"rules": {"metres_per_px": 0}}, "above 0"),
         ({"calls": {"concurrency": 65}}, "<= 64"),
-        ({"out": "."}, "lies inside `out`"),
+        ({"out": "."}, "one lies in the other"),
+        ({"work": "set"}, "one lies in the other"),
+        ({"out": "a\tb"}, "`out`"),
     ],
 )
 def test_a_bad_config_is_refused_before_anything_is_written(cli, change, message):

@@ -207,7 +207,7 @@ def test_an_image_without_a_whole_list_of_boxes_is_not_taken_for_an_empty_one(go
     google.answer = lambda body: answer if step_of(body) == "boxes" else google.service(body)
     outcome = generate(gemini_config(images=4, edits=0))
     assert (outcome.status, outcome.generated.kept, outcome.calls_due) == ("stopped", 0, 0)
-    assert outcome.generated.rejected["too few annotators gave a whole answer"]
+    assert outcome.generated.rejected["too few annotators gave a whole answer"] == outcome.calls[-1].refused.total() > 0
 
 
 def test_gemini_sees_the_original_so_another_size_needs_no_call_and_no_key(google, monkeypatch):
