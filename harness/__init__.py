@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from harness.scoring.comparison_result import Comparison
     from harness.scoring.payload.result import PayloadResult
     from harness.scoring.result import Result
+    from harness.synthesis.generative.pipeline import generate
 
 _HOMES = {
     "compare": "api.comparing",
     "evaluate": "api.evaluation",
     "score": "api.evaluation",
     "import_benchmark": "api.importing",
+    "generate": "synthesis.generative.pipeline",
     "tag": "api.tagging",
     "parse_caption": "scoring.captions",
     "Comparison": "scoring.comparison_result",
@@ -41,6 +43,7 @@ __all__ = [
     "__version__",
     "compare",
     "evaluate",
+    "generate",
     "import_benchmark",
     "parse_caption",
     "score",
