@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import harness
 from harness.errors import InputError, listing
 from harness.runs.record import library_versions
 
@@ -24,7 +23,7 @@ def refuse_differences(here: Mapping[str, object], wanted: Mapping[str, object],
 @functools.cache
 def _code_sha256() -> str:
     """Two checkouts of one version can differ."""
-    package = Path(harness.__file__).parent
+    package = Path(__file__).parents[2]
     digest = hashlib.sha256()
     for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
         digest.update(f"{name}\n{(package / name).read_text('utf-8')}".encode())
