@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -11,7 +11,6 @@ from harness.api.sources import AnyPath, DataOptions, as_texts
 from harness.data.benchmark import Benchmark
 from harness.data.catalogue import shipped_benchmarks
 from harness.data.drones import has_drone_class
-from harness.data.formats.captions import holds_captions, read_captions
 from harness.data.formats.hints import check_choice
 from harness.data.geometry import BOX_FORMATS, BoxFormat
 from harness.data.load import load_predictions, run_folder
@@ -21,10 +20,11 @@ from harness.errors import InputError
 from harness.scoring.detection import Scoring, score_detections
 from harness.scoring.entry import Entry
 from harness.scoring.fit import read_against
-from harness.scoring.payload.caption_file import joined_captions
 from harness.scoring.payload.result import PayloadResult
-from harness.scoring.payload.scorer import score_payloads
 from harness.scoring.result import Result
+
+if TYPE_CHECKING:
+    from harness.data.formats.captions import Captions
 
 AnyResult = Result | PayloadResult
 
@@ -47,8 +47,13 @@ def open_entry(
 
 
 def score_entry(entry: Entry, scoring: Scoring) -> AnyResult:
-    is_payload = entry.data.task == "payload"
-    result = score_payloads(entry, scoring) if is_payload else score_detections(entry.data, entry.detections, scoring)
+    result: AnyResult
+    if entry.data.task == "payload":
+        from harness.scoring.payload.scorer import score_payloads  # a detector's score does not wait for these
+
+        result = score_payloads(entry, scoring)
+    else:
+        result = score_detections(entry.data, entry.detections, scoring)
     run = None if entry.run is None else str(entry.run)
     return msgspec.structs.replace(result, model=entry.model, run=run, notes=[*entry.notes, *result.notes])
 
@@ -101,8 +106,9 @@ class _Reading:
         hints = replace(self.options.hints, predictions=path)
         source, track = replace(self.options, hints=hints).source(), self.options.track or "end-to-end"
         has_drones = source.manifest.task == "payload" if isinstance(source, Benchmark) else has_drone_class(source)
-        if has_drones and holds_captions(path):
-            captions = read_captions(path)
+        if has_drones and (captions := _captions_in(path)):
+            from harness.scoring.payload.caption_file import joined_captions
+
             data = self._labels(source, captions.drones, for_captions=True)
             if data.task != "payload":
                 raise InputError(
@@ -118,6 +124,12 @@ class _Reading:
     def _labels(self, source: Dataset | Benchmark, read: Predictions, for_captions: bool) -> Dataset:
         data = source.split_for(read, self.options.split, self.image_key) if isinstance(source, Benchmark) else source
         return self.options.adjusted(data, for_captions)
+
+
+def _captions_in(path: Path) -> "Captions | None":
+    from harness.data.formats.captions import holds_captions, read_captions
+
+    return read_captions(path) if holds_captions(path) else None
 
 
 def _image_folder(source: str, data: Dataset) -> Path:

@@ -21,11 +21,20 @@ from harness.data.records import UNKNOWN, Attribute, Dataset, Floats, Images, In
 from harness.errors import InputError, listing
 
 Key = int | str
-Box = tuple[float, float, float, float]
 
 _STANDARD_FIELDS = {"id", "file_name", "width", "height", "license", "date_captured", "path"}
 _NESTED = "attributes"
+_PACKED_BOX = np.dtype([("header", "u1"), ("numbers", [("tag", "u1"), ("value", ">f8")], 4)])
 _LABELS_HINT = "COCO labels are an object with the lists images, annotations and categories."
+
+
+class Box(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    """A box that, unlike a tuple, does not wake the garbage collector half a million times."""
+
+    a: float
+    b: float
+    c: float
+    d: float
 
 
 class Category(msgspec.Struct):
@@ -130,6 +139,13 @@ def write_labels(path: Path, content: bytes) -> None:
     write_whole(path, gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)
 
 
+def box_array(boxes: list[Box]) -> Floats:
+    """By way of MessagePack, whose boxes all take the same bytes: several times faster than number by number."""
+    packed = msgspec.msgpack.encode(boxes)
+    rows = np.frombuffer(packed, _PACKED_BOX, offset=len(packed) - len(boxes) * _PACKED_BOX.itemsize)
+    return rows["numbers"]["value"].astype(np.float64)
+
+
 def _distinct_names(categories: list[Category], used: set[int]) -> tuple[str, ...]:
     """A repeated name gets its id, unless it alone has labels: Roboflow lists a parent under its child's name."""
     names = [category.name or str(category.id) for category in categories]
@@ -161,11 +177,11 @@ def _labels(
     def place(row: int) -> str:
         return f"{path}, at annotations[{row}]"
 
-    boxes: Floats = np.array([row.bbox for row in rows], np.float64).reshape(-1, 4)
+    boxes = box_array([row.bbox for row in rows])
     refuse_bad_boxes(boxes, place)
     if any(_rotation(row.attributes) for row in rows if row.attributes):
         boxes = turned(boxes, np.radians([_rotation(row.attributes) for row in rows]))
-    area = np.array([row.area for row in rows], np.float64)
+    area = np.array([np.nan if row.area is None else row.area for row in rows], np.float64)
     crowd = np.array([row.iscrowd or 0 for row in rows], np.float64)
     for field, bad in (("area", np.isinf(area) | (area < 0)), ("iscrowd", ~np.isfinite(crowd))):
         if bad.any():
@@ -213,13 +229,14 @@ def cell_text(value: object) -> str:
 
 def _positions(column: list[Key], ids: Sequence[Key], field: str, section: str, place: Callable[[int], str]) -> Ints:
     index = {str(key): row for row, key in enumerate(ids)}
-    for key in dict.fromkeys(column):
-        if str(key) not in index:
+    position = {key: index.get(str(key)) for key in dict.fromkeys(column)}
+    for key, row in position.items():
+        if row is None:
             raise InputError(
                 f"{place(column.index(key))}: the {field} {key!r} is not among the {section} ({listing(ids, 5)}). "
                 "Add it there, or remove the annotation."
             )
-    return np.array([index[str(key)] for key in column], np.int64)
+    return np.fromiter(map(position.get, column), np.int64, len(column))
 
 
 def _refuse_repeats(path: Path, section: str, field: str, column: list[str]) -> None:

@@ -9,27 +9,17 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from harness.data.formats.coco import Category, ImageEntry, Key
-from harness.data.formats.json_file import decode_in_batches, decode_json, json_bytes
+from harness.data.formats.coco import Box, Category, ImageEntry, Key, box_array
+from harness.data.formats.json_file import decode_in_batches, read_json
 from harness.data.predictions import Predictions, refuse_bad_boxes, refuse_bad_scores
-from harness.data.records import Floats
 
 _HINT = "COCO results are a list of objects with image_id, category_id, bbox (4 numbers) and score."
-
-
-class _Corners(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
-    """A box that, unlike a tuple, does not wake the garbage collector half a million times."""
-
-    a: float
-    b: float
-    c: float
-    d: float
 
 
 class _Detection(msgspec.Struct, gc=False):
     image_id: Key
     category_id: Key
-    bbox: _Corners
+    bbox: Box
     score: float
 
 
@@ -40,11 +30,10 @@ class _Results(msgspec.Struct):
 
 
 def read_results(path: Path) -> Predictions:
-    content = json_bytes(path)
     try:
-        predictions = _columns(path, decode_in_batches(content, list[_Detection]))
-    except (ValueError, RecursionError):
-        document: list[_Detection] | _Results = decode_json(content, path, list[_Detection] | _Results, _HINT)
+        predictions = _columns(path, decode_in_batches(path, list[_Detection]))
+    except (ValueError, RecursionError, OSError):
+        document: list[_Detection] | _Results = read_json(path, list[_Detection] | _Results, _HINT)
         predictions = _columns(path, [document]) if isinstance(document, list) else _of_document(path, document)
     refuse_bad_boxes(predictions.boxes, predictions.place, sized=False)
     refuse_bad_scores(predictions.scores, predictions.place)
@@ -68,7 +57,7 @@ def _columns(path: Path, batches: Iterable[list[_Detection]], section: str = "")
         (
             np.fromiter([images[row.image_id] for row in rows], np.int64, len(rows)),
             np.fromiter([classes[row.category_id] for row in rows], np.int64, len(rows)),
-            _box_array([row.bbox for row in rows]),
+            box_array([row.bbox for row in rows]),
             np.fromiter([row.score for row in rows], np.float64, len(rows)),
         )
         for rows in batches
@@ -84,11 +73,3 @@ def _columns(path: Path, batches: Iterable[list[_Detection]], section: str = "")
         scores,
         lambda row: f"{path}, at {section}[{row}]",
     )
-
-
-def _box_array(boxes: list[_Corners]) -> Floats:
-    """By way of MessagePack, whose boxes all take the same bytes: several times faster than number by number."""
-    layout = np.dtype([("header", "u1"), ("numbers", [("tag", "u1"), ("value", ">f8")], 4)])
-    packed = msgspec.msgpack.encode(boxes)
-    rows = np.frombuffer(packed, layout, offset=len(packed) - len(boxes) * layout.itemsize)
-    return rows["numbers"]["value"].astype(np.float64)

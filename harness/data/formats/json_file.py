@@ -26,17 +26,21 @@ def read_json(path: Path, shape: type[T] | Any, remedy: str) -> T:
     return decode_json(json_bytes(path), path, shape, remedy)
 
 
-def decode_in_batches(content: bytes, shape: type[list[T]]) -> Iterator[list[T]]:
+def decode_in_batches(path: Path, shape: type[list[T]]) -> Iterator[list[T]]:
     """A long list of objects, a few at a time, which is faster and smaller than holding them all as Python objects.
 
     A cut inside a string or a nested value leaves a batch that is not JSON, so like any other fault it raises
-    `ValueError`, and is never misread. `decode_json` then reads the file or names the fault.
+    `ValueError`, and is never misread. `read_json` then reads the file or names the fault.
     """
-    decoder, start, opening = msgspec.json.Decoder(shape, strict=False), 0, b""
-    while gap := _BETWEEN_OBJECTS.search(content, start + _BATCH_BYTES):
-        yield decoder.decode(opening + content[start : gap.start()] + b"}]")
-        start, opening = gap.end(), b"[{"
-    yield decoder.decode(opening + content[start:])
+    decoder = msgspec.json.Decoder(shape, strict=False)
+    is_plain = path.suffix.lower() != ".gz" and path.stat().st_size <= MOST_FILE_BYTES
+    with path.open("rb") if is_plain else io.BytesIO(_unpacked(path)) as file:
+        text = file.read(_BATCH_BYTES).removeprefix(codecs.BOM_UTF8)
+        while gap := _BETWEEN_OBJECTS.search(text, _BATCH_BYTES * 3 // 4):
+            yield decoder.decode(text[: gap.start()] + b"}]")
+            text = b"[{" + text[gap.end() :]
+            text += file.read(_BATCH_BYTES - len(text))
+        yield decoder.decode(text + file.read())
 
 
 def decode_json(content: bytes, path: Path, shape: type[T] | Any, remedy: str) -> T:
