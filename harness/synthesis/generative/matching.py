@@ -83,7 +83,7 @@ class Matcher:
         similarity, value, text = max(scored)
         runner_up = max((score for score, other, _ in scored if other != value), default=-1.0)
         is_near = similarity >= max(self._threshold, runner_up + MARGIN)
-        if not is_near or contradict(words, text) or contradict(words, value):
+        if not is_near or contradict(words, text):
             return None, None
         return value, round(similarity, 3)
 

@@ -12,11 +12,12 @@ _DENIAL = re.compile(
     r"\b(no|not|non|none|never|neither|nor|without|w/o|sans|free|cannot|\w+n't|isnt|zero|nil|anti|ex|un"
     r"|lack\w*|absen\w+|devoid|missing|except|excluding|minus|opposite|unlike|instead|rather than|other than"
     r"|anything but|far from|clear of|cleared|hardly|barely|scarcely|rarely|little|less|least|former\w*|once"
-    r"|before|after|pre|post|gone|melted|thawed|removed|false)\b|(?<=\w\w\w)(less|free)\b"
+    r"|before|after|pre|post|gone|melted|thawed|removed|false|off|out of)\b|(?<=\w\w\w)(less|free)\b"
 )
 _FILLERS = {"a", "an", "the", "any", "of", "is", "it", "at", "all", "with"}
 _PREFIXES = ("un", "non", "in", "im", "ir", "il", "de", "dis", "anti", "sub", "a")
 _STEM = 4
+_VAGUE = {"area", "zone", "region", "district", "neighborhood", "neighbourhood", "site", "scene", "landscape"}
 _CONTRASTS = """
 dry arid parched drought dusty / wet damp humid moist rain drizzle soaked flooded muddy
 sun sunlit sunshine sunlight clear / cloud overcast / fog mist haze hazy / rain drizzle shower / snow / storm
@@ -45,7 +46,6 @@ fast quick rapid / slow
 moving / parked stationary stopped static
 rising increasing incoming ascending / falling decreasing outgoing descending
 open / closed shut blocked covered
-on / off
 present / absent
 visible / hidden
 urban city town downtown / suburb suburban / rural countryside village
@@ -84,11 +84,16 @@ def denied(text: str) -> str | None:
 
 
 def contradict(first: str, second: str) -> bool:
-    """Whether they differ in a number, in a prefix such as un-, or in a word that has an opposite."""
+    """Whether they differ in a number, in a prefix such as un-, in one part of a compound, or in a known contrast."""
     if _quantities(first) != _quantities(second):
         return True
-    ours, theirs = (set(re.findall(r"[^\W\d]+", plain(text))) for text in (first, second))
+    ours, theirs = (set(re.findall(r"[^\W\d]+", plain(text))) - _FILLERS - _VAGUE for text in (first, second))
     if _prefixed(ours - theirs, theirs) or _prefixed(theirs - ours, ours):
+        return True
+    only_ours, only_theirs = _unmatched(ours, theirs), _unmatched(theirs, ours)
+    if only_ours and only_theirs and only_ours != ours:  # deciduous forest and evergreen forest
+        return True
+    if any(itertools.starmap(_share_one_part, itertools.product(only_ours, only_theirs))):
         return True
     ours, theirs = _roots(ours), _roots(theirs)
     sides = ([{at for at, pole in enumerate(poles) if pole & roots} for roots in (ours, theirs)] for poles in _POLES)
@@ -105,6 +110,17 @@ def _prefixed(words: set[str], others: set[str]) -> bool:
         for word, prefix, other in itertools.product(words, _PREFIXES, others)
         if len(other) >= _STEM - 1
     )
+
+
+def _unmatched(words: set[str], others: set[str]) -> set[str]:
+    return {word for word in words if not _roots({word}) & _roots(others)}
+
+
+def _share_one_part(first: str, second: str) -> bool:
+    """As upstream and downstream do, or weekday and weekend. Harbor and harbour differ by less than a part."""
+    lengths = range(min(len(first), len(second)) + 1)
+    shared = max(n for n in lengths if first.startswith(second[:n]) or first.endswith(second[len(second) - n :]))
+    return _STEM - 1 <= shared <= min(len(first), len(second)) - 2
 
 
 def _roots(words: set[str]) -> set[str]:

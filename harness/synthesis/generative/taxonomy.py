@@ -110,7 +110,7 @@ DEFAULT = Taxonomy.of(
             "cloudy": ["overcast", "clouds"],
             "dry": ["arid"],
             "snowy": ["snow", "snowing", "snow-covered"],
-            "sunny": ["sun", "sunshine", "sunlit", "clear", "clear sky", "cloudless"],
+            "sunny": ["sun", "sunshine", "sunlight", "sunlit", "clear", "clear sky", "cloudless"],
         },
     },
     "the default taxonomy",

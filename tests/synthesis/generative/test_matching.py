@@ -114,6 +114,7 @@ def test_other_words_grow_the_taxonomy(attribute, said):
         "season/summer/spring", "rain/light rain/heavy rain", "density/high density/low density", "count/0-5/5-10",
         "altitude/50 m/500 m", "slope/north-facing/south-facing", "field/irrigated/unirrigated", "roof/red/blue",
         "lot/full/empty", "crop/young/old", "water/frozen/thawed", "cars/moving/parked", "shadows/long/short",
+        "river/upstream/downstream", "time/weekday/weekend", "traffic/peak/off-peak", "trees/oak forest/elm forest",
     ],
 )  # fmt: skip
 def test_opposites_stay_apart_both_ways_in_any_taxonomy(case):
