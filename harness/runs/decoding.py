@@ -33,7 +33,8 @@ def decoded_ahead(
 ) -> Iterator[tuple[int, Future[tuple[str, Pixels]]]]:
     largest = int(data.images.sizes.prod(axis=1).max()) or _PIXELS_AHEAD // 4
     ahead = max(1, min(2 * batch_size, (_RASTER_PIXELS_AHEAD if data.parts else _PIXELS_AHEAD) // largest))
-    with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
+    # Rasters are read one at a time anyway, and each further thread would keep a cache's worth of freed memory.
+    with ThreadPoolExecutor(1 if data.is_cut else min(usable_cores(), 8)) as pool:
         started = ((row, pool.submit(decoded, data, row)) for row in rows)
         queue = deque(itertools.islice(started, ahead))
         while queue:

@@ -148,8 +148,8 @@ def test_memory_does_not_grow_with_the_raster():
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     output = subprocess.run([sys.executable, "-c", measure], capture_output=True, text=True, check=True).stdout
-    assert "6.26 km² · 100 groups" in output
-    assert int(output.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e3) < 800
+    assert "6.26 km² · 36 groups" in output
+    assert int(output.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e3) < 700
 
 
 @heavy

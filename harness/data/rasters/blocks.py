@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,20 +15,15 @@ from harness.data.records import Attribute, Dataset, Floats, Ints
 NO_BLOCK = -1
 ENOUGH_IMAGES = 20
 """From so many on, the images are the groups: blocks of one image are more alike than blocks of two."""
-_WANTED_BLOCKS = 64
-_LEAST_METRES, _MOST_METRES = 50, 250
-_LEAST_PX = 256
+_WANTED_BLOCKS = 36
+_LEAST_METRES, _LEAST_PX = 50, 256
+_WIDEST_PATCH_METRES = 250
 _SAME_RESOLUTION = 0.002
 """A UTM metre is off by about half of this."""
 
 
-def block_metres(rasters: Iterable[Raster]) -> float:
-    """Larger blocks depend less on their neighbours, but an interval needs some dozens."""
-    ground = sum(math.prod(raster.size) * math.prod(_metres(raster)) for raster in rasters)
-    return min(max(math.sqrt(ground / _WANTED_BLOCKS), _LEAST_METRES), _MOST_METRES)
-
-
-def block_counts(raster: Raster, side: float) -> tuple[int, int]:
+def block_counts(raster: Raster) -> tuple[int, int]:
+    side = _side(math.prod(raster.size) * math.prod(_metres(raster)))
     pairs = zip(raster.size, _metres(raster), strict=True)
     columns, rows = (max(1, round(length / max(_LEAST_PX, side / metres))) for length, metres in pairs)
     return columns, rows
@@ -117,10 +112,16 @@ class Blocks:
         if self._cuts_for_groups:
             return names
         whole = self._whole
-        side = block_metres(whole.rasters.values())
         chips = {file: one.place for file, one in whole.rasters.items() if one.place and one.blocks == (1, 1)}
+        ground = sum(math.prod(whole.rasters[file].size) * math.prod(place.metres) for file, place in chips.items())
+        side = min(_side(ground), _WIDEST_PATCH_METRES)
         files = (whole.images.files[image] for image in self.source.tolist())
         return [_patch(chips[file], side) if file in chips else file for file in files]
+
+
+def _side(square_metres: float) -> float:
+    """Larger blocks depend less on their neighbours, but an interval needs some dozens."""
+    return max(math.sqrt(square_metres / _WANTED_BLOCKS), _LEAST_METRES)
 
 
 def _metres(raster: Raster) -> tuple[float, float]:

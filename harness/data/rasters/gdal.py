@@ -23,7 +23,7 @@ Source: TypeAlias = Any
 """An open `rasterio.DatasetReader`."""
 FAILURES = (RasterioError, CRSError, CPLE_BaseError)
 
-_CACHE_BYTES = 128 << 20
+_CACHE_BYTES = 64 << 20
 _MOST_BLOCK_BYTES = 256 << 20
 _MOST_PIXELS = 10**12
 _CONVERT = "Rewrite it with: gdal_translate -co TILED=YES -co COMPRESS=DEFLATE -co BIGTIFF=IF_SAFER IN OUT"

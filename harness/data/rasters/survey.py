@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from harness.data.rasters.bands import marked_alpha, may_have_gaps, read_bands, sweep, usual_bands
-from harness.data.rasters.blocks import block_counts, block_metres
+from harness.data.rasters.blocks import block_counts
 from harness.data.rasters.gdal import Source, opened
 from harness.data.rasters.nodata import probes
 from harness.data.rasters.places import place_of
@@ -25,7 +25,6 @@ def described(path: Path) -> Raster:
 def surveyed(data: Dataset, rows: list[int]) -> Dataset:
     """With the images in these rows as rasters, and the labels that lie on their nodata ignored."""
     rasters = {row: described(data.image_path(row)) for row in rows}
-    side = block_metres(rasters.values())
     sizes, on_nodata, not_alpha = data.images.sizes.copy(), np.zeros(len(data.labels), bool), []
     for row, raster in rasters.items():
         if sizes[row].all() and tuple(sizes[row]) != raster.size:
@@ -34,7 +33,7 @@ def surveyed(data: Dataset, rows: list[int]) -> Dataset:
                 f"{sizes[row, 0]}×{sizes[row, 1]}. Labels must be in the raster's pixels: fix them, or the file."
             )
         sizes[row], own = raster.size, np.flatnonzero(data.labels.image == row)
-        raster = msgspec.structs.replace(raster, blocks=block_counts(raster, side))
+        raster = msgspec.structs.replace(raster, blocks=block_counts(raster))
         with opened(data.image_path(row)) as source:
             alpha = marked_alpha(source)
             if alpha and not _is_a_mask(source, alpha):

@@ -47,12 +47,12 @@ def test_intervals_cover_although_misses_come_in_patches():
     cars = np.hstack([spots, np.tile((40, 16), (len(spots), 1))])
     write_coco("labels.json", {"ortho.tif": cars})
     random, covered = np.random.default_rng(0), 0
-    for _ in range(60):
+    for _ in range(200):
         found = cars[(random.random((17, 17)) < 0.7)[*((spots + random.integers(0, 200, 2)) // 200).T]]
         write_results("found.json", found, np.ones(len(found)))
         low, high = harness.score("found.json", data="labels.json", resamples=200).overall.recall_interval
         covered += low < 0.7 < high
-    assert covered >= 53
+    assert covered >= 176  # a patch that straddles two blocks makes them alike, so it is a little under 95%
 
 
 DEGREE = 0.125 / 111_412
