@@ -7,8 +7,8 @@ from harness.data.drones import Drones
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
 from harness.models.detector import Found, ModelInfo
+from harness.runs.answer import Answer
 from harness.runs.decoding import digest_of
-from harness.runs.inference import Answer
 from harness.runs.record import sha256_of
 from harness.scoring.payload.baselines import BASELINES, baseline_claims
 

@@ -18,8 +18,9 @@ from harness.errors import InputError
 from harness.models.captioner import Captioner, Confident, Unanswered, refuse_unanswered
 from harness.models.detector import Found, ModelInfo
 from harness.models.occlusion import Occlusion, peaks
+from harness.runs.answer import Answer
 from harness.runs.decoding import decoded
-from harness.runs.inference import Answer, Inference, model_failure
+from harness.runs.inference import Inference, model_failure
 from harness.runs.record import sha256_of
 from harness.runs.stopwatch import Stopwatch
 from harness.scoring.captions import parse_caption

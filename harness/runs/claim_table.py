@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from harness.data.claims import HEAT_SIDE, Claim, Heat
-from harness.runs.inference import Answer
+from harness.runs.answer import Answer
 
 _BOX = ("x", "y", "width", "height")
 _TEXT = pa.dictionary(pa.int32(), pa.string())

@@ -12,7 +12,7 @@ from harness.data.formats import coco
 from harness.data.formats.json_file import read_json
 from harness.data.records import Dataset
 from harness.errors import InputError
-from harness.runs.inference import Answer
+from harness.runs.answer import Answer
 from harness.runs.record import FORMAT_VERSION, RunRecord
 from harness.runs.table import read_answers, write_answers
 

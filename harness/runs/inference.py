@@ -6,7 +6,6 @@ from typing import Protocol
 
 import numpy as np
 
-from harness.data.claims import Claim
 from harness.data.geometry import centres
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
 from harness.data.rasters.nodata import probes
@@ -17,23 +16,12 @@ from harness.models.box_replies import CutOff
 from harness.models.captioner import Unanswered, refuse_unanswered
 from harness.models.detector import NMS_IOU, PADDING_GREY, Detector, Found, ModelInfo, StartingDetector
 from harness.models.suppression import suppress
+from harness.runs.answer import Answer
 from harness.runs.decoding import decoded_ahead
 from harness.runs.stopwatch import Stopwatch
 from harness.runs.tiling import Grid
 
 _DROPPED = -1
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A model's whole answer for one image, in the data set's classes."""
-
-    file: str
-    digest: str
-    found: Found
-    cut_at: float | None
-    """The highest score below which the model's own cap may have dropped boxes."""
-    claims: tuple[Claim, ...] = ()
 
 
 class Predictor(Protocol):

@@ -10,7 +10,7 @@ from harness.data.rasters.records import LARGE_PX, Part
 from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.models.detector import Found
-from harness.runs.inference import Answer
+from harness.runs.answer import Answer
 from harness.runs.tiling import Grid
 
 RASTER_TILE = 1024, 1024

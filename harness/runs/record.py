@@ -1,7 +1,6 @@
 """`run.json`: where a run's predictions came from."""
 
 import hashlib
-import importlib.metadata
 import platform
 import re
 from collections.abc import Iterable, Iterator
@@ -134,7 +133,9 @@ class RunRecord(msgspec.Struct, kw_only=True):
 
 def library_versions(names: Iterable[str]) -> dict[str, str]:
     """The harness's version, and those of the libraries that are installed under these names."""
-    found = {name: entry.version for name in names for entry in importlib.metadata.distributions(name=name)}
+    from importlib.metadata import distributions  # slow to import, and opening a run does not need it
+
+    found = {name: entry.version for name in names for entry in distributions(name=name)}
     return {"aerial-harness": __version__} | found
 
 

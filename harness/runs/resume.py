@@ -11,9 +11,10 @@ import numpy as np
 
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
+from harness.runs.answer import Answer
 from harness.runs.decoding import digest_of
 from harness.runs.folder import RunFolder
-from harness.runs.inference import Answer, Predictor
+from harness.runs.inference import Predictor
 from harness.runs.record import RunRecord, sha256_of
 
 RUNS = Path("runs")

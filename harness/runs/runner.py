@@ -14,9 +14,9 @@ from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, counted, needs_extra
 from harness.models.detector import ModelInfo
+from harness.runs.answer import Answer
 from harness.runs.cluster.plan import Cluster
 from harness.runs.folder import RunFolder
-from harness.runs.inference import Answer
 from harness.runs.loading import Loaded, Model, load_model
 from harness.runs.options import RunOptions
 from harness.runs.pieces import in_pieces, stitched

@@ -15,9 +15,8 @@ from harness.data.names import FileIndex
 from harness.data.records import Dataset, Detections
 from harness.errors import InputError, counted, listing
 from harness.models.detector import Found
-from harness.runs.decoding import digest_of
+from harness.runs.answer import Answer
 from harness.runs.folder import RunFolder
-from harness.runs.inference import Answer
 from harness.runs.record import RunRecord
 from harness.scoring.entry import Entry
 from harness.scoring.fit import notes_on_a_run
@@ -113,6 +112,8 @@ class StoredRun:
         """Two splits often number their frames alike, so names alone can join a run to the wrong pictures."""
         if data.benchmark or data.image_root.resolve() == Path(self.record.data.source):
             return []
+        from harness.runs.decoding import digest_of  # brings Pillow
+
         return [
             data.images.files[row]
             for row, answer in enumerate(answers[:_MOST_IMAGES_COMPARED])

@@ -1,19 +1,21 @@
 """Predictions in Parquet: a row for each box, one row of nulls for an image without any, and a row for each claim."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from harness.data.files import replacing
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
-from harness.data.records import Ints
 from harness.errors import InputError
 from harness.models.detector import Found
+from harness.runs.answer import Answer
 from harness.runs.claim_table import claim_rows, read_claims
-from harness.runs.inference import Answer
 
 _NUMBERS = ("x", "y", "width", "height", "score")
 _TEXTS = ("image", "class", "image_digest")
@@ -47,8 +49,7 @@ def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
         with pq.ParquetFile(path, read_dictionary=_TEXTS, page_checksum_verification=True) as file:
             table = file.read().unify_dictionaries()
         (files, image), (names, category), (digests, digest) = (_coded(table[name]) for name in _TEXTS)
-        numbers = np.column_stack([table[name].to_numpy() for name in _NUMBERS]).astype(np.float64)
-        cut_at = table["cut_at"].to_numpy().astype(np.float64)
+        *numbers, cut_at = (_values(table[name].combine_chunks(), np.float32, np.nan) for name in (*_NUMBERS, "cut_at"))
         if (image < 0).any() or (digest < 0).any():
             raise ValueError("a row has no image or no digest")
         has_box = category >= 0
@@ -58,27 +59,40 @@ def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
         raise InputError(f"{path}: is damaged ({error}). Delete it and run the evaluation again.") from error
 
     rows = np.flatnonzero(has_box)
-    refuse_bad_boxes(numbers[rows, :4], lambda at: f"{path}, row {rows[at]}")
-    refuse_bad_scores(numbers[rows, 4], lambda at: f"{path}, row {rows[at]}")
     rows = rows[np.argsort(image[rows], kind="stable")]
-    numbers, category = numbers[rows], category[rows]
+    boxes = np.stack([column[rows] for column in numbers[:4]], axis=1, dtype=np.float64)
+    scores, category = numbers[4][rows].astype(np.float64), category[rows]
+    refuse_bad_boxes(boxes, lambda at: f"{path}, row {rows[at]}")
+    refuse_bad_scores(scores, lambda at: f"{path}, row {rows[at]}")
     bounds = np.searchsorted(image[rows], np.arange(len(files) + 1)).tolist()
     any_row = np.full(len(files), -1)
     any_row[image] = np.arange(len(image))
+    columns = files, any_row.tolist(), digest[any_row].tolist(), cut_at[any_row].tolist(), bounds, bounds[1:]
     return [
         Answer(
             file,
-            digests[digest[row]],
-            Found(numbers[start:end, :4], numbers[start:end, 4], category[start:end]),
-            None if np.isnan(cut_at[row]) else float(cut_at[row]),
+            digests[own_digest],
+            Found(boxes[start:end], scores[start:end], category[start:end]),
+            None if math.isnan(cut) else cut,
             tuple(claims.get(file, ())),
         )
-        for file, row, start, end in zip(files, any_row.tolist(), bounds, bounds[1:], strict=False)
+        for file, row, own_digest, cut, start, end in zip(*columns, strict=False)
         if row >= 0
     ]
 
 
-def _coded(column: pa.ChunkedArray) -> tuple[list[str], Ints]:
+def _coded(column: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int32]]:
     """A text column's distinct values, and each row's position among them (-1 for null)."""
     whole = column.combine_chunks()
-    return whole.dictionary.to_pylist(), whole.indices.fill_null(-1).to_numpy().astype(np.int64)
+    return whole.dictionary.to_pylist(), _values(whole.indices, np.int32, -1)
+
+
+def _values(array: pa.Array, kind: type[np.number], null: float) -> NDArray[Any]:
+    """Straight from Arrow's buffers, since `to_numpy` imports pandas, which takes longer than scoring a run."""
+    if array.type != (arrow_kind := pa.from_numpy_dtype(kind)):
+        array = array.cast(arrow_kind)
+    (validity, content), end = array.buffers(), array.offset + len(array)
+    values = np.frombuffer(content, kind, end)
+    if array.null_count:
+        values = np.where(np.unpackbits(np.frombuffer(validity, np.uint8), count=end, bitorder="little"), values, null)
+    return values[array.offset :]

@@ -9,7 +9,7 @@ import pytest
 import harness
 from harness import InputError
 from harness.models.detector import Found
-from harness.runs.inference import Answer
+from harness.runs.answer import Answer
 from harness.runs.table import write_answers
 from tests.cases import document, image, label, save
 from tests.data.tables import BOXES, SIZE, fields, table, written

@@ -15,6 +15,7 @@ from harness.data.records import Dataset
 from harness.errors import InputError, listing
 from harness.models.captioner import Unanswered, refuse_unanswered
 from harness.models.detector import ModelInfo
+from harness.runs.answer import Answer
 from harness.runs.cluster import serving
 from harness.runs.cluster.model_files import Named
 from harness.runs.cluster.plan import Cluster
@@ -23,7 +24,6 @@ from harness.runs.cluster.software import refuse_differences
 from harness.runs.cluster.unlabelled import without_labels
 from harness.runs.cluster.worker import Worker
 from harness.runs.decoding import portable
-from harness.runs.inference import Answer
 from harness.runs.loading import Loaded
 from harness.runs.options import RunOptions
 from harness.runs.record import Environment

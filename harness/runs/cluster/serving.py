@@ -10,7 +10,7 @@ from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.models.captioner import NoReplies, Unanswered
 from harness.models.detector import ModelInfo
-from harness.runs.inference import Answer
+from harness.runs.answer import Answer
 from harness.runs.loading import Loaded, load_model
 from harness.runs.options import RunOptions
 from harness.runs.record import Environment, Settings
