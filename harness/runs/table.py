@@ -45,9 +45,15 @@ def write_answers(path: Path, answers: Sequence[Answer], classes: Sequence[str])
 
 
 def read_answers(path: Path, classes: Sequence[str]) -> list[Answer]:
+    answers = _answers(path, classes)
+    pa.default_memory_pool().release_unused()  # Arrow would keep the table's memory from NumPy, which scores next
+    return answers
+
+
+def _answers(path: Path, classes: Sequence[str]) -> list[Answer]:
     try:
         with pq.ParquetFile(path, read_dictionary=_TEXTS, page_checksum_verification=True) as file:
-            table = file.read().unify_dictionaries()
+            table = file.read(use_threads=False).unify_dictionaries()
         (files, image), (names, category), (digests, digest) = (_coded(table[name]) for name in _TEXTS)
         *numbers, cut_at = (_values(table[name].combine_chunks(), np.float32, np.nan) for name in (*_NUMBERS, "cut_at"))
         if (image < 0).any() or (digest < 0).any():

@@ -1,5 +1,6 @@
 """Resampling groups of images, and counting under each resample."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -11,12 +12,15 @@ from numpy.typing import NDArray
 from harness.data.machine import usable_cores
 from harness.data.records import Attribute, Flags, Floats, Images, Ints
 from harness.errors import InputError
+from harness.scoring.ordering import stable_order
 from harness.scoring.run_sums import Counts, RunSums
 
 MOST_WEIGHTS = 4_000_000_000
 _MOST_THREADS = 8
 _COUNTS_AT_ONCE = 1 << 20
 _LEAST_RESAMPLES_AT_ONCE = 128
+_all_cores = threading.Lock()
+"""Callers on other threads wait their turn, as more blocks at once would only take more memory."""
 
 
 def threads() -> ThreadPoolExecutor:
@@ -69,7 +73,7 @@ class Resamples:
 
         if width >= len(self):
             return of_block(0)
-        with threads() as pool:
+        with _all_cores, threads() as pool:
             return np.hstack([*pool.map(of_block, range(0, len(self), width))])
 
     def sums(self, image: Ints, values: Floats) -> Floats:
@@ -112,25 +116,6 @@ def estimate_recalls(image: Ints, found: Flags, key: Ints, count: int, resamples
     if len(resamples):
         values.append(resamples.measure(image[stable_order(run)], np.cumsum(lengths) - lengths, lengths, recall))
     return [*map(Estimate.of, np.hstack(values))]
-
-
-def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of keys from 0 up. NumPy radix-sorts those of 16 bits or fewer."""
-    return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
-
-
-def split_by(rows: Ints, keys: Ints, wanted: Ints) -> list[Ints]:
-    """For each wanted key, the rows that have it, in their given order."""
-    if len(wanted) <= 2:
-        return [rows[keys == key] for key in wanted]
-    bounds = np.append(0, np.cumsum(np.bincount(keys, minlength=wanted.max() + 1)))
-    rows = rows[stable_order(keys)]
-    return [rows[bounds[key] : bounds[key + 1]] for key in wanted]
-
-
-def rows_by(keys: Ints, count: int) -> list[Ints]:
-    """The rows that have the key 0, 1, … `count` − 1."""
-    return split_by(np.arange(len(keys)), keys, np.arange(count))
 
 
 def ratio(part: Floats, whole: Floats | Ints) -> Floats:

@@ -4,8 +4,8 @@ import numpy as np
 
 from harness.data.geometry import areas
 from harness.data.records import Floats
-from harness.scoring.bootstrap import split_by
 from harness.scoring.matching import UNMATCHED, Overlaps, flag_of_taken, match
+from harness.scoring.ordering import split_by
 from harness.scoring.precision import ranked_ap
 from harness.scoring.protocols import Ranked, place_within
 

@@ -1,23 +1,22 @@
 """Compares two models on one data set: overall, on every slice, and object by object."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from harness.data.machine import usable_cores
 from harness.data.records import Flags, Ints
 from harness.errors import counted
 from harness.scoring import slices
-from harness.scoring.bootstrap import Resamples, rows_by
+from harness.scoring.bootstrap import Resamples, threads
 from harness.scoring.comparison_paired import LEAST_PAIRED_GROUPS, Measured, Paired
 from harness.scoring.comparison_result import Change, ChangedObject, ChangeVerdict, Comparison, Rival, SliceChange
 from harness.scoring.comparison_sides import Side, recall_measures, side_of
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
+from harness.scoring.ordering import rows_by
 from harness.scoring.statistics import ALPHA, defined
 
 _Measures = dict[str, Measured]
@@ -27,7 +26,7 @@ def compare_entries(a: Entry, b: Entry, scoring: Scoring) -> Comparison:
     """B minus A. Both must be joined to the same `Dataset`, as `aligned` makes them."""
     data = a.data
     resamples = Resamples.draw(data.images, scoring.resamples, scoring.seed)
-    with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
+    with threads() as pool:
         first, second = pool.map(side_of, (a, b), (resamples, resamples))
         pair = _Pair(first, second, resamples, _same_predictions(a, b), data.file_numbers())
         partitions = [slices.whole(data), *slices.image_partitions(data)]

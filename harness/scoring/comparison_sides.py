@@ -8,12 +8,13 @@ import numpy as np
 from harness.data.drones import MEANINGS, class_meanings, label_notes
 from harness.data.payloads import BIRD, GUN
 from harness.data.records import Attribute, Flags, Floats, Ints
-from harness.scoring.bootstrap import Estimate, Resamples, estimate_recalls, rows_by
+from harness.scoring.bootstrap import Estimate, Resamples, estimate_recalls
 from harness.scoring.comparison_paired import Measured
 from harness.scoring.curves import estimate_ap50, estimate_ap50s
 from harness.scoring.entry import Entry
 from harness.scoring.matching import find_overlaps
 from harness.scoring.notes import scoring_notes
+from harness.scoring.ordering import rows_by
 from harness.scoring.outcomes import best_f1_threshold, judge
 from harness.scoring.payload.cases import TRUTHS
 from harness.scoring.payload.result import METRICS

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from harness.data.records import Floats, Ints
-from harness.scoring.bootstrap import Estimate, Resamples, ratio, stable_order
+from harness.scoring.bootstrap import Estimate, Resamples, ratio
+from harness.scoring.ordering import stable_order
 from harness.scoring.outcomes import Outcomes
 from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, curve_points, run_down
 from harness.scoring.run_sums import Counts

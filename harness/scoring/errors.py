@@ -7,8 +7,8 @@ import numpy as np
 
 from harness.data.geometry import iou, spanning_pairs
 from harness.data.records import Detections, Flags, Floats, Ints, Labels
-from harness.scoring.bootstrap import split_by
 from harness.scoring.matching import LEAST_OVERLAP, UNMATCHED, Overlaps, flag_of_taken, match
+from harness.scoring.ordering import split_by
 from harness.scoring.precision import ranked_ap
 from harness.scoring.protocols import Ranked, coordinate_keys
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.data.geometry import areas, intersections, iou, share, spanning_pairs
 from harness.data.records import Detections, Flags, Floats, Ints, Labels
+from harness.scoring.ordering import lexsort
 from harness.scoring.protocols import Ranked, coordinate_keys
 
 LEAST_OVERLAP = 0.5
@@ -56,10 +57,12 @@ def match(ranked: Ranked, overlaps: Overlaps, least: float = LEAST_OVERLAP, last
 
     rows, turn = np.unique(detection, return_inverse=True)
     if not ranked.ordered_ties:
-        order = np.lexsort((*coordinate_keys(detections.boxes[rows]), ranked.level[rows]))
+        # Only those in one image compete, so only their ties need breaking.
+        level_and_image = ranked.level[rows] * (1 + detections.image.max(initial=0)) + detections.image[rows]
+        order = lexsort(*coordinate_keys(detections.boxes.take(rows, axis=0)), level_and_image)
         rows, turn = rows[order], np.argsort(order)[turn]
     # Among equal overlaps the later label wins, as in pycocotools.
-    preference = np.lexsort((-label, -overlap, last_resort[label], turn))
+    preference = lexsort(-label, -overlap, last_resort[label], turn)
     turn, label = turn[preference], label[preference]
     seat = np.where(labels.ignored[label], len(labels) + np.arange(len(label)), label)
 

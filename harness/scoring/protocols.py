@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.data.geometry import centres
 from harness.data.records import SQUARE_METRES, Dataset, Detections, Flags, Floats, Ints, Labels, Rules
+from harness.scoring.ordering import lexsort, stable_order
 
 SQUARE_PX = 42.36
 COCO_CAP = 100
@@ -38,7 +39,7 @@ def shaped(boxes: Floats, rules: Rules, ignored: Flags | None = None) -> Floats:
 
 
 def coordinate_keys(boxes: Floats) -> tuple[Floats, ...]:
-    """Keys that make `np.lexsort` order boxes by x, y, width and height."""
+    """Keys that make `lexsort` order boxes by x, y, width and height."""
     return tuple(boxes.T[::-1])
 
 
@@ -48,12 +49,12 @@ def rank(data: Dataset, detections: Detections) -> Ranked:
     detections = replace(detections, boxes=shaped(detections.boxes, rules))
     if rules.protocol == "coco":
         cap = None if data.is_cut else COCO_CAP  # a raster's block holds more than any photograph
-        detections = detections.take(np.lexsort((_id_order(data)[detections.image], -detections.scores)))
+        detections = detections.take(lexsort(_id_order(data)[detections.image], -detections.scores))
         over = place_within(detections.image * len(data.classes) + detections.category) >= (cap or np.inf)
     else:
         cap = rules.image_cap
         # Labels that a detection overlaps equally are told apart by position, so row order cannot matter.
-        labels = labels.take(np.lexsort((labels.ignored, *coordinate_keys(labels.boxes))))
+        labels = labels.take(lexsort(labels.ignored, *coordinate_keys(labels.boxes)))
         detections = detections.take(np.argsort(-detections.scores))
         over = _over_image_cap(detections, cap)
     over_cap = detections.take(over)
@@ -68,7 +69,7 @@ def rank(data: Dataset, detections: Detections) -> Ranked:
 
 def place_within(keys: Ints) -> Ints:
     """For each row, how many earlier rows have its key."""
-    order = np.argsort(keys, kind="stable")
+    order = stable_order(keys)
     position = np.arange(len(keys))
     run_start = np.maximum.accumulate(np.where(np.diff(keys[order], prepend=-1) != 0, position, 0))
     place = np.empty_like(position)
@@ -87,6 +88,6 @@ def _over_image_cap(detections: Detections, cap: int | None) -> Flags:
     if cap is not None:
         rows = np.flatnonzero((np.bincount(detections.image) > cap)[detections.image])
         crowded = detections.take(rows)
-        order = np.lexsort((crowded.category, *coordinate_keys(crowded.boxes), -crowded.scores))
+        order = lexsort(crowded.category, *coordinate_keys(crowded.boxes), -crowded.scores)
         over[rows[order]] = place_within(crowded.image[order]) >= cap
     return over

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from harness.data.geometry import centres, spanning_pairs
+from harness.scoring.ordering import lexsort
 
 
 def pairs_of(outer, outer_key, inner, inner_key):
@@ -21,6 +22,13 @@ def test_spanning_pairs_hold_each_centre_in_a_box_once(seed):
     assert len(pairs) == len(set(pairs))
     assert set(pairs) >= set(map(tuple, np.argwhere(inside).tolist()))
     assert all(outer_key[one] == inner_key[other] for one, other in pairs)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 2, 50, 3000])
+@pytest.mark.parametrize("values", [1, 5, 5000])
+def test_lexsort_equals_numpys(rows, values):
+    keys = np.random.default_rng(rows).integers(0, [[2], [3], [values]], (3, rows))
+    assert np.array_equal(lexsort(*keys), np.lexsort(keys))
 
 
 def test_a_column_of_cars_is_not_compared_all_with_all():

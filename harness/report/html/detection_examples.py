@@ -7,8 +7,8 @@ from harness.data.records import Dataset, Floats
 from harness.report.html.examples import Example, Gallery, Mark, square_around
 from harness.report.html.markup import clipped
 from harness.report.html.pictures import MOST_MARKS
-from harness.scoring.bootstrap import split_by
 from harness.scoring.errors import CLASS, ERROR_TYPES, HIT, LOCATION, Errors
+from harness.scoring.ordering import split_by
 
 _VIEW_TIMES, _LEAST_VIEW = 2.5, 160
 _ALARMS = {

@@ -12,12 +12,13 @@ from harness.data.payloads import BIRD, DRONE
 from harness.data.records import Dataset, Detections, Flags, Ints, Rules
 from harness.errors import counted
 from harness.scoring import slices
-from harness.scoring.bootstrap import Estimate, Resamples, rows_by
+from harness.scoring.bootstrap import Estimate, Resamples
 from harness.scoring.captions import PARSER_VERSION
 from harness.scoring.curves import estimate_ap50
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.matching import find_overlaps
+from harness.scoring.ordering import rows_by
 from harness.scoring.outcomes import Outcomes, judge
 from harness.scoring.payload.baselines import BASELINES, baseline_claims
 from harness.scoring.payload.cases import ANSWERS, NO_ANSWER, NO_DRONE, TRUTHS, Cases
