@@ -43,7 +43,7 @@ def projected(features: Features, rasters: Sequence[Raster]) -> Projected:
         if len(rows := np.flatnonzero(np.abs(offsets).max(axis=1) < reach)):
             boxes = _boxes(features, rows, crs, place)
             cut = to_xywh(np.clip(to_xyxy(boxes), 0, np.tile(raster.size, 2)), "xyxy")
-            centred = ((centres(boxes) >= 0) & (centres(boxes) < raster.size)).all(axis=1)
+            centred = np.asarray(((centres(boxes) >= 0) & (centres(boxes) < raster.size)).all(axis=1))
             inside = centred | (areas(cut) > 0)
             boxes = np.where(features.is_point[rows, None], boxes, cut)
             found.append((rows[inside], np.full(inside.sum(), number), boxes[inside], centred[inside]))
