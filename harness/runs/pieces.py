@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness.data.rasters.records import LARGE_PX, Look, Part
+from harness.data.rasters.records import LARGE_PX, Part
 from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.models.detector import Found
@@ -27,9 +27,7 @@ def must_be_tiled(data: Dataset) -> bool:
     )
 
 
-def in_pieces(
-    data: Dataset, tile: tuple[int, int] | None, overlap: int, looks: Mapping[str, Look] | None = None
-) -> Dataset:
+def in_pieces(data: Dataset, tile: tuple[int, int] | None, overlap: int) -> Dataset:
     """A row for each piece, and no labels. Pieces overlap as tiles do. Without rasters, it is the data set itself."""
     if not any(raster.look for raster in data.rasters.values()):
         return data
