@@ -36,12 +36,14 @@ def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance
 
 def ap_interval(estimate: Estimate, labels: int, groups: int) -> Interval | None:
     """Wilson's interval, stretched over the next step of the recall grid where the resamples cross that step."""
-    wilson = wilson_interval(estimate, labels, groups, AP_GRID_VARIANCE)
+    # Under one step, the grid's variance would make a lucky hit among thousands of labels count as a few trials.
+    floored = Estimate(max(estimate.value, 1 / GRID_POINTS), estimate.resampled)
+    wilson = wilson_interval(floored, labels, groups, AP_GRID_VARIANCE)
     percentiles = percentile_interval(estimate.resampled)
     if wilson is None or percentiles is None:
         return None
     low, high = np.clip(percentiles, estimate.value - _PAST_A_STEP, estimate.value + _PAST_A_STEP).tolist()
-    return min(wilson[0], low), min(1.0, max(wilson[1], high))
+    return min(wilson[0], low) if estimate.value >= floored.value else 0.0, min(1.0, max(wilson[1], high))
 
 
 def percentile_interval(resampled: Floats) -> Interval | None:

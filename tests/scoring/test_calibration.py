@@ -56,6 +56,15 @@ def test_intervals_reach_over_a_step_of_the_grid_on_large_slices():
     assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.92
 
 
+@pytest.mark.parametrize(("miss_rate", "skill"), [(0.998, 0.0), (0.995, 2.0), (0.97, 0.0)])
+def test_a_lucky_hit_does_not_blow_up_the_interval_of_a_blind_detector(miss_rate, skill):
+    detector, rng = Detector(miss_rate, alarms=3), np.random.default_rng(0)
+    truth = detector.true_ap50(skill)
+    low, high = np.array([one.interval for _ in range(8) for one in detector.result(rng, [skill] * 9, 100).slices]).T
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.92
+    assert high.max() < 0.1
+
+
 @pytest.mark.parametrize(("groups", "copies"), [(720, 1), (180, 4)])
 def test_a_scene_at_90_among_eight_at_95_is_found(groups, copies):
     skills, rng = [SKILL_FOR_90] + [SKILL_FOR_95] * 8, np.random.default_rng(0)
