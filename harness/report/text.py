@@ -60,9 +60,15 @@ def rounded(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def percent(value: float | None) -> str:
-    return "–" if value is None else f"{100 * value:.1f}"
+def percent(value: float | None, signed: bool = False) -> str:
+    """A fraction in points."""
+    if value is None:
+        return "–"
+    points = round(100 * value, 1) + 0.0  # adding zero turns −0.0 into 0.0
+    return f"{points:{'+' if signed and points else ''}.1f}".replace("-", "−")
 
 
-def span(interval: Interval | None) -> str:
-    return "" if interval is None else f"{percent(interval[0])}–{percent(interval[1])}"
+def span(interval: Interval | None, signed: bool = False) -> str:
+    if interval is None:
+        return ""
+    return (" to " if signed or interval[0] < 0 else "–").join(percent(end, signed) for end in interval)

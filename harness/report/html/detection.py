@@ -11,11 +11,10 @@ from harness.report.html.detection_charts import Diagnosis, cost_map
 from harness.report.html.detection_examples import Mistakes
 from harness.report.html.examples import Style
 from harness.report.html.explorer import EXAMPLES_OF_A_SLICE, EXAMPLES_OVERALL, Panel, explorable
-from harness.report.html.markup import percent
 from harness.report.html.overview import MOST_ROWS, Overview, View
 from harness.report.html.page import Figure, Section, page, score_figure, side_by_side, stacked
 from harness.report.html.provenance import provenance, public_name, public_notes
-from harness.report.text import rounded, sizes_of
+from harness.report.text import percent, rounded, sizes_of
 from harness.scoring.entry import Entry
 from harness.scoring.errors import ERROR_TYPES, Errors
 from harness.scoring.matching import find_overlaps

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from harness.data.records import Flags, Floats
 from harness.report.html.charts import Bar, Cell, Curve, Heading, bars, curves, heat_map
-from harness.report.html.markup import percent
+from harness.report.text import percent
 from harness.scoring.errors import HIT, IGNORED, Cost, Errors, ErrorType
 from harness.scoring.ordering import split_by
 from harness.scoring.precision import GRID_POINTS, curve_points

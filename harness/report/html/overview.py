@@ -13,8 +13,8 @@ from markupsafe import Markup
 from harness.data.records import Attribute, Flags
 from harness.errors import counted
 from harness.report.html.charts import Bar, Cell, Heading, Interval, Tone, bars, heat_map
-from harness.report.html.markup import percent, span
 from harness.report.html.page import Section, side_by_side
+from harness.report.text import percent, span
 from harness.scoring.verdicts import FLAG_MARGIN, LEAST_GROUPS, LEAST_LABELS, Verdict
 
 MOST_ATTRIBUTES = 16

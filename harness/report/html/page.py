@@ -8,7 +8,8 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
-from harness.report.html.markup import macro, percent, span
+from harness.report.html.markup import macro
+from harness.report.text import percent, span
 from harness.version import __version__
 
 _STYLES = ("page.css", "charts.css")

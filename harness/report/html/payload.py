@@ -7,12 +7,12 @@ from harness.errors import counted
 from harness.report.html.charts import Bar, Cell, Heading, Tone, bars, heat_map, table
 from harness.report.html.examples import Style
 from harness.report.html.explorer import EXAMPLES_OF_A_SLICE, EXAMPLES_OVERALL, Panel, explorable
-from harness.report.html.markup import percent
 from harness.report.html.overview import Overview, View
 from harness.report.html.page import Figure, Section, page, score_figure, side_by_side
 from harness.report.html.payload_examples import PayloadExamples
 from harness.report.html.provenance import provenance, public_name, public_notes
 from harness.report.payload_terminal import payload_finding
+from harness.report.text import percent
 from harness.scoring.entry import Entry
 from harness.scoring.payload.result import METRICS, Confusion, PayloadResult, PayloadSlice
 from harness.scoring.payload.scorer import Judged
