@@ -54,13 +54,13 @@ def _answers(path: Path, classes: Sequence[str]) -> list[Answer]:
     try:
         with pq.ParquetFile(path, read_dictionary=_TEXTS, page_checksum_verification=True) as file:
             table = file.read(use_threads=False).unify_dictionaries()
-        (files, image), (names, category), (digests, digest) = (_coded(table[name]) for name in _TEXTS)
-        *numbers, cut_at = (_values(table[name].combine_chunks(), np.float32, np.nan) for name in (*_NUMBERS, "cut_at"))
+        (files, image), (names, name), (digests, digest) = (_coded(table[text]) for text in _TEXTS)
+        *numbers, cut_at = (_values(table[key].combine_chunks(), np.float32, np.nan) for key in (*_NUMBERS, "cut_at"))
         if (image < 0).any() or (digest < 0).any():
             raise ValueError("a row has no image or no digest")
-        has_box = category >= 0
+        has_box = name >= 0
         claims = read_claims(table)
-        category = np.array([*(classes.index(name) for name in names), -1])[category]
+        category = np.array([*(classes.index(text) for text in names), -1])[name]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
         raise InputError(f"{path}: is damaged ({error}). Delete it and run the evaluation again.") from error
 

@@ -34,7 +34,8 @@ class _Batch:
     def average_precision(self, counts: Counts | Ints, exact: bool) -> Floats:
         """From the size of each run (row) in each resample (column), the AP of each curve in each resample."""
         narrow = not exact and self.most_labels <= MOST_LABELS_IN_FLOAT32 // 2  # a resample can hold more labels
-        rows = counts.astype(np.float32 if narrow else np.float64).reshape(2 * self.points + 1, -1)
+        kind: type[np.floating] = np.float32 if narrow else np.float64
+        rows = counts.astype(kind).reshape(2 * self.points + 1, -1)
         detections, hits = run_down(np.add, rows[: self.points]), run_down(np.add, rows[self.points : -1])
         return average_precision(hits, detections, rows[-1]).reshape(len(self.curves), -1)
 

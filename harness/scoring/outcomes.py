@@ -28,9 +28,8 @@ class Outcomes:
 
     def take(self, detections: Flags, labels: Flags) -> Self:
         rows = slice(None) if detections.all() else np.flatnonzero(detections)
-        columns = self.image, self.category, self.scores, self.level, self.hit
-        image, category, scores, level, hit = (column[rows] for column in columns)
-        return type(self)(image, category, scores, level, hit, self.labels.take(labels), self.found_at[labels])
+        columns = self.image[rows], self.category[rows], self.scores[rows], self.level[rows], self.hit[rows]
+        return type(self)(*columns, self.labels.take(labels), self.found_at[labels])
 
 
 def judge(ranked: Ranked, overlaps: Overlaps) -> Outcomes:

@@ -59,7 +59,7 @@ class RunSums:
         for one in self.passes:
             pieces, done = np.empty((one.pieces, table.shape[1]), one.kind), 0
             for rows in one.gathers:
-                np.add.reduce(table.take(rows, axis=0), 0, one.kind, pieces[done : (done := done + rows.shape[1])])
+                np.add.reduce(table.take(rows, axis=0), 0, one.kind, out=pieces[done : (done := done + rows.shape[1])])
             sums[one.whole_runs] = pieces.take(one.whole_pieces, axis=0)
             table = pieces
         return sums
