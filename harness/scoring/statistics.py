@@ -15,6 +15,7 @@ ALPHA = 0.05
 AP_GRID_VARIANCE = 1 / (6 * GRID_POINTS**2)
 """AP moves in steps of the recall grid, and near 1 the bootstrap cannot see the next step."""
 _PAST_A_STEP = 1.25 / GRID_POINTS
+_ANCHORS = 1 / GRID_POINTS, 1 - 0.25 / GRID_POINTS
 
 
 def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance: float = 0.0) -> Interval | None:
@@ -36,14 +37,15 @@ def wilson_interval(estimate: Estimate, labels: int, groups: int, least_variance
 
 def ap_interval(estimate: Estimate, labels: int, groups: int) -> Interval | None:
     """Wilson's interval, stretched over the next step of the recall grid where the resamples cross that step."""
-    # Under one step, the grid's variance would make a lucky hit among thousands of labels count as a few trials.
-    floored = Estimate(max(estimate.value, 1 / GRID_POINTS), estimate.resampled)
-    wilson = wilson_interval(floored, labels, groups, AP_GRID_VARIANCE)
+    # Close to 0 or 1, the grid's variance would make thousands of labels count as a few trials.
+    anchor = estimate.value if estimate.value > 1 - 1e-12 else float(np.clip(estimate.value, *_ANCHORS))
+    wilson = wilson_interval(Estimate(anchor, estimate.resampled), labels, groups, AP_GRID_VARIANCE)
     percentiles = percentile_interval(estimate.resampled)
     if wilson is None or percentiles is None:
         return None
     low, high = np.clip(percentiles, estimate.value - _PAST_A_STEP, estimate.value + _PAST_A_STEP).tolist()
-    return min(wilson[0], low) if estimate.value >= floored.value else 0.0, min(1.0, max(wilson[1], high))
+    low = min(low, wilson[0], 1 - _PAST_A_STEP)  # a single miss that the sample lacks would cost a whole step
+    return 0.0 if estimate.value < anchor else low, min(1.0, max(high, wilson[1]))
 
 
 def percentile_interval(resampled: Floats) -> Interval | None:

@@ -65,6 +65,15 @@ def test_a_lucky_hit_does_not_blow_up_the_interval_of_a_blind_detector(miss_rate
     assert high.max() < 0.1
 
 
+@pytest.mark.parametrize(("miss_rate", "skill"), [(0, 7.0), (0, 5.0), (0.002, 6.0)])
+def test_one_false_alarm_does_not_blow_up_the_interval_of_a_near_perfect_detector(miss_rate, skill):
+    detector, rng = Detector(miss_rate), np.random.default_rng(0)
+    truth = detector.true_ap50(skill)
+    low, high = np.array([one.interval for _ in range(8) for one in detector.result(rng, [skill] * 9, 100).slices]).T
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.92
+    assert low.min() > 0.9
+
+
 @pytest.mark.parametrize(("groups", "copies"), [(720, 1), (180, 4)])
 def test_a_scene_at_90_among_eight_at_95_is_found(groups, copies):
     skills, rng = [SKILL_FOR_90] + [SKILL_FOR_95] * 8, np.random.default_rng(0)
