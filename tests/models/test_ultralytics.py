@@ -65,10 +65,11 @@ def checkpoint(ultralytics, tmp_path_factory):
         network = (kind or tasks.DetectionModel)(f"{name}.yaml", nc=len(NAMES), verbose=False)
         network.names = NAMES
         # Untrained batch norms let the signal die out, and then every image gets the same boxes.
+        # With too much gain, the layers would instead enlarge rounding errors as a trained network does not.
         for module in network.eval().modules():
             if isinstance(module, torch.nn.BatchNorm2d):
                 module.train().momentum = 1.0
-                module.weight.data.fill_(0.3)
+                module.weight.data.fill_(0.1)
         with torch.no_grad():
             network(torch.tensor(np.stack([texture(SIDE, SIDE, seed) for seed in (8, 9)])).permute(0, 3, 1, 2) / 255)
         return save(network, folder / f"{name}.pt", task)
@@ -109,8 +110,7 @@ def own_boxes(model, image, **options):
 )
 def test_boxes_are_the_librarys_own(ultralytics, checkpoint, name, options):
     detector, image = load(checkpoint(name), **options), texture(300, 170)
-    own = own_boxes(ultralytics.YOLO(checkpoint(name)), image, **options)
-    assert_same_boxes(detect(detector, image)[0], *own, px=0.2)  # a random YOLO26 is 0.05 px off its float64 self
+    assert_same_boxes(detect(detector, image)[0], *own_boxes(ultralytics.YOLO(checkpoint(name)), image, **options))
     assert (detector.info.classes, detector.info.tile) == (list(NAMES.values()), (SIDE, SIDE))
     assert detector.info.stretches == ("rtdetr" in name)
 
