@@ -1,6 +1,8 @@
 """`import_benchmark`."""
 
 import re
+import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +17,7 @@ from harness.data.records import Dataset, ProtocolName, Task
 from harness.errors import InputError, counted
 from harness.synthesis.importing import paper_set
 from harness.synthesis.importing.card import card_files
-from harness.synthesis.importing.checks import refuse_outside, with_true_sizes
+from harness.synthesis.importing.checks import is_extracted, refuse_damaged, refuse_outside, with_true_sizes
 from harness.synthesis.importing.origin import Origin, opened
 
 
@@ -50,9 +52,14 @@ def import_benchmark(
     if (earlier := check_destination(out, name, version)) and earlier.status == "draft":
         raise InputError(f"{out}: holds the draft {earlier.name}@{earlier.version}. Choose another --out.")
     given = {"split": split, "attributes": attributes, "task": task, "protocol": protocol, **hints}
-    with opened(path, labels, progress) as origin:
+    with opened(path, labels, progress) as origin, ExitStack() as afterwards:
         options = DataOptions.of(metres_per_px=metres_per_px, **origin.located(given))
-        data = with_true_sizes(_read(origin, str(source), options), progress)
+        data = _read(origin, str(source), options)
+        if origin.archive and is_extracted(data) and not options.hints.images:  # no later run could find them
+            afterwards.callback(shutil.rmtree, data.image_root.parent, ignore_errors=True)
+        data = with_true_sizes(data, progress)
+        if not origin.is_papers:  # those are decoded to be scaled
+            refuse_damaged(data, progress)
         data = options.adjusted(paper_set.scaled(data) if origin.is_papers else data)
         notes = [origin.shown(note) for note in data.notes]
         if renamed := sum(map(str.__ne__, data.images.files, flat_names(data.images.files))):

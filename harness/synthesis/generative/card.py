@@ -1,6 +1,5 @@
 """A generated set's card, in the form that the Hub takes."""
 
-import re
 from collections.abc import Sequence
 
 import yaml
@@ -8,6 +7,7 @@ import yaml
 from harness.data.benchmark import Status
 from harness.synthesis.generative.config import Job
 from harness.synthesis.generative.outcome import Outcome
+from harness.synthesis.markdown import escaped
 
 _LIMITS = """\
 - Attributes are model-labelled: they are what the reader saw, and the review does not cover them.
@@ -45,7 +45,7 @@ def card(job: Job, outcome: Outcome, status: Status) -> str:
         f"# {config.name}, version {config.version} ({status})",
         config.description,
         "A diagnostic set made by generative models with `harness data generate`. It has one split, `test`, which is "
-        f"scored under the `{config.rules.protocol}` protocol. Classes: {_text(', '.join(config.objects.classes))}.",
+        f"scored under the `{config.rules.protocol}` protocol. Classes: {escaped(', '.join(config.objects.classes))}.",
         "```sh\nharness eval --model SPEC --benchmark FOLDER\n```",
         "## Models",
         _table([("Role", "Model"), *models, *(("Boxes", one.model) for one in config.annotators)]),
@@ -65,10 +65,5 @@ def card(job: Job, outcome: Outcome, status: Status) -> str:
 
 
 def _table(rows: Sequence[Sequence[object]]) -> str:
-    lines = [f"| {' | '.join(map(_text, row))} |" for row in rows]
+    lines = [f"| {' | '.join(map(escaped, row))} |" for row in rows]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
-
-
-def _text(cell: object) -> str:
-    """A value that the taxonomy grew is a model's own words, and must not become markup."""
-    return re.sub(r"[\\`*_\[\]<>|&]", r"\\\g<0>", " ".join(str(cell).split()))

@@ -15,6 +15,7 @@ from harness.data.files import read_bytes
 from harness.data.formats.json_file import read_json
 from harness.data.records import Dataset
 from harness.errors import InputError, counted
+from harness.synthesis.markdown import escaped
 
 _NOTICES = re.compile(
     r"(readme|licen[cs]e|copying|copyright|notice|citation|authors|credits?|source)([ ._-].*)?", re.IGNORECASE
@@ -46,13 +47,13 @@ def card_files(
     scoring = f"by the `{data.rules.protocol}` protocol" if data.task == "detection" else "as the payload task"
     parts = [
         "---\ntask_categories:\n  - object-detection\n---",
-        f"# {_plain(title)}",
-        f"Imported from {_plain(origin)}. The `test` split has {counts}, and is scored {scoring}.",
+        f"# {escaped(title)}",
+        f"Imported from {escaped(origin)}. The `test` split has {counts}, and is scored {scoring}.",
         "## Credit",
         "The images and labels are the work of the source's makers, and its licence applies. Importing added no label.",
-        *map(_plain, credits),
-        _bullets(f"[{_plain(path)}]({quote(path)})" for path in files),
-        *(["## Notes", _bullets(map(_plain, data.notes))] if data.notes else []),
+        *map(escaped, credits),
+        _bullets(f"[{escaped(path)}]({quote(path)})" for path in files),
+        *(["## Notes", _bullets(map(escaped, data.notes))] if data.notes else []),
     ]
     return files | {CARD_FILE: ("\n\n".join(filter(None, parts)) + "\n").encode(errors="replace")}
 
@@ -83,8 +84,3 @@ def _coco_terms(place: Path, images: set[str]) -> Iterator[tuple[str, bytes]]:
 
 def _bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {line}" for line in lines)
-
-
-def _plain(text: str) -> str:
-    """Users' text, which Markdown must not take for links, pictures or HTML."""
-    return re.sub(r"([\\`*\[\]<>#|&]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))

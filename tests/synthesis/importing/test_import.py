@@ -10,6 +10,8 @@ from harness.data.catalogue import find_benchmark
 from harness.data.export import export_splits
 from harness.data.images import read_image
 from harness.errors import InputError
+from tests.data.formats import sets
+from tests.data.formats.test_labels import LAYOUTS, LINZ
 from tests.data.rasters.support import write_scene
 from tests.synthesis.importing.samples import coco_folder, edit, tiles, zipped
 
@@ -80,16 +82,44 @@ def test_a_zip_of_labels_without_sizes_finds_its_images_and_sheet_inside():
     assert data.images.attributes["scene"].values == ("port",)
 
 
+SOURCES = LAYOUTS | {
+    "linz": {f"test/{LINZ}": sets.coco(objects={"shot0": [("car", [0, 30, 26.18, 42.36])]})}
+    | sets.pictures("test/images"),
+    "csv": sets.pictures("images")
+    | {
+        "labels.csv": "filename,class,xmin,ymin,xmax,ymax\n"
+        + "".join(
+            f"{image}.jpg,{name},{x},{y},{x + w},{y + h}\n"
+            for image, own in sets.LABELS.items()
+            for name, (x, y, w, h) in own
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("layout", SOURCES)
+def test_each_tools_zip_gives_the_labels_and_images_that_eval_reads(layout):
+    folder = sets.write(SOURCES[layout])
+    direct = sets.read(folder)
+    imported = import_benchmark(zipped(folder, "set.zip"), "out").split("test")
+    assert (imported.classes, imported.rules) == (direct.classes, direct.rules)
+    assert imported.images.sizes.tolist() == [list(sets.SIZE)] * len(direct.images)
+    assert list(sets.as_scene(imported).values()) == list(sets.as_scene(direct).values())
+    assert all(imported.image_path(row).is_file() for row in range(len(imported.images)))
+
+
 @pytest.mark.heavy
-def test_a_zip_of_parquet_files_gives_up_its_images():
+def test_a_zip_of_parquet_files_gives_up_its_images_and_leaves_none_in_the_cache(monkeypatch):
     import datasets
 
+    monkeypatch.setenv("HARNESS_CACHE", "cache")
     image = {"bytes": tiles(1).image_path(0).read_bytes(), "path": "a.jpg"}
     rows = {"image": [image], "objects": [{"bbox": [[10.0, 10.0, 40.0, 20.0]], "category": ["car"]}]}
     Path("set/data").mkdir(parents=True)
     datasets.Dataset.from_dict(rows).cast_column("image", datasets.Image()).to_parquet("set/data/test-0.parquet")
     data = import_benchmark(zipped(Path("set"), "set.zip"), "out", label_box_format="xywh").split("test")
     assert data.image_path(0).read_bytes() == image["bytes"] and data.labels.boxes.tolist() == [[10, 10, 40, 20]]
+    assert not list(Path("cache").rglob("*.jpg"))
 
 
 @pytest.mark.heavy
@@ -135,6 +165,7 @@ def test_an_import_destroys_nothing(cli):
     coco_folder(Path("set"))
     coco_folder(Path("other"), ["c.jpg"])
     coco_folder(Path("broken")).joinpath("b.jpg").write_text("not an image")
+    coco_folder(Path("short")).joinpath("b.jpg").write_bytes(Path("set/b.jpg").read_bytes()[:-2000])
     assert cli("data", "import", "set", "--out", "out")[0] == 0
     before = contents(".")
     assert cli("data", "import", "set", "--out", "out")[0] == 0
@@ -143,6 +174,7 @@ def test_an_import_destroys_nothing(cli):
         ("set", "set", "not an empty folder"),
         ("set", "set/a.jpg", "not an empty folder"),
         ("broken", "new", "b.jpg: cannot be read"),
+        ("short", "new", "b.jpg: cannot be read (image file is truncated"),
         ("nothing.zip", "new", "nothing.zip: no such file"),
         ("set", "aerial", "comes with the harness"),
     ):
