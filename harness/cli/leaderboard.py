@@ -39,7 +39,8 @@ def build(out: Path, submissions: Path | None = None, workers: int | None = None
 def serve(
     out: Path | None = None, port: int = DEFAULT_PORT, submissions: Path | None = None, workers: int | None = None
 ) -> None:
-    from harness.board.site.server import LOOPBACK, site_server
+    from harness.board.site.server import site_server
+    from harness.data.loopback import LOOPBACK
 
     if out and submissions:
         raise InputError("--out names a site that is built, and --submissions builds a new one. Pass one of them.")

@@ -8,10 +8,8 @@ from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 from harness.board.site.folder import is_inside, listed_files
-from harness.data.loopback import LOOPBACK, loopback_server
+from harness.data.loopback import loopback_server
 from harness.errors import InputError
-
-__all__ = ["LOOPBACK", "site_server"]
 
 
 def site_server(site: Path, port: int) -> ThreadingHTTPServer:
