@@ -56,6 +56,7 @@ def _summary(outcome: "Outcome") -> Iterator["Text"]:
     from rich.text import Text
 
     from harness.report.text import cell
+    from harness.synthesis.generative.config import in_config_terms
 
     yield Text(f"{outcome.benchmark}: {outcome.status.replace('-', ' ')}\n", "bold")
     yield Text(f"{'Calls':<12}{'Model':<32}{'':<5}{'Answered':>9}{'Refused':>8}{'New':>7}{'Due':>7}", "bold")
@@ -64,6 +65,8 @@ def _summary(outcome: "Outcome") -> Iterator["Text"]:
         yield Text.assemble(f" {one.step:<11}", cell(one.model, 31), f" {'paid' if one.paid else '':<5}{counts}")
         for reason, count in one.failed.most_common(3):
             yield Text(printable(f"   {count:,} failed: {reason}"), "yellow")
+        for reason, count in one.refused.most_common(3) if one.step in ("prompts", "boxes") else ():
+            yield Text(printable(f"   {count:,} refused: {in_config_terms(reason)}"))  # other steps reject the image
     if any(one.paid for one in outcome.calls):
         budget = "and there is no budget" if outcome.budget is None else f"of a budget of {outcome.budget:,}"
         due = f" Up to {outcome.paid_calls_due:,} more are due." if outcome.paid_calls_due else ""

@@ -9,6 +9,10 @@ from harness.cli.options import Commands, add_command
 from harness.errors import printable
 
 DEFAULT_PORT = 8001
+_WHEN_THEY_COUNT = {
+    "draft": "The labels take them in when you run `harness data generate` again, with or without --freeze.",
+    "frozen": "This version is frozen, so they count only once you generate a new `version`.",
+}
 
 
 def add_to(actions: Commands) -> None:
@@ -22,6 +26,7 @@ def add_to(actions: Commands) -> None:
 def review(folder: Path, port: int = DEFAULT_PORT, rates: bool = False, json: bool = False) -> None:
     import msgspec
 
+    from harness.data.benchmark import MANIFEST_FILE, Benchmark
     from harness.synthesis.review.proposals import Review
     from harness.synthesis.review.rates import approval_rates
     from harness.synthesis.review.server import serving
@@ -29,6 +34,8 @@ def review(folder: Path, port: int = DEFAULT_PORT, rates: bool = False, json: bo
     if not (rates or json):
         with serving(folder, port) as address, suppress(KeyboardInterrupt):
             print(f"Review at {address} until Ctrl+C. Every decision is saved at once.", flush=True)
+            if (folder / MANIFEST_FILE).exists():
+                print(_WHEN_THEY_COUNT[Benchmark.open(folder).manifest.status], flush=True)
             while True:
                 time.sleep(3600)
         print(file=sys.stderr)

@@ -14,8 +14,7 @@ from harness.models.captioner import Unanswered
 from harness.models.detector import Request, positive
 
 with needs_extra("gemini"):
-    from google import genai
-    from google.genai import errors, types
+    from google.genai import Client, errors, types
 
 KEY_VARIABLES = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
 """In the order that Google's own tools read them."""
@@ -46,7 +45,7 @@ class Gemini:
             attempts=attempts, initial_delay=FIRST_DELAY_SECONDS, jitter=FIRST_DELAY_SECONDS
         )
         options = types.HttpOptions(timeout=timeout * 1000, retry_options=retries)
-        self._client = genai.Client(vertexai=False, api_key=self._key, http_options=options)
+        self._client = Client(vertexai=False, api_key=self._key, http_options=options)
 
     @classmethod
     def of(cls, request: Request) -> Self:

@@ -11,6 +11,7 @@ from harness.models.captioner import Unanswered
 from harness.models.detector import Found
 from harness.synthesis.generative.calls import Call, key_of
 from harness.synthesis.generative.cast import Annotating, class_map
+from harness.synthesis.generative.config import in_config_terms
 from harness.synthesis.generative.desk import Desk, in_words
 from harness.synthesis.generative.journal import Reply
 from harness.synthesis.generative.merging import merged
@@ -31,7 +32,7 @@ def annotate(desk: Desk, samples: Sequence[Sample]) -> None:
         for sample, call, reply in desk.ask("boxes", role, samples, calls):
             boxes = _boxes(desk, role, sample, call, reply) if isinstance(reply, Reply) else reply
             if isinstance(boxes, Unanswered):
-                sample.annotations[role.config.title] = boxes.reason
+                sample.annotations[role.config.title] = in_config_terms(boxes.reason)
             else:
                 sample.annotations[role.config.title] = CUT_OFF if isinstance(boxes, CutOff) else ANSWERED
                 found[id(sample)][role.config.title] = boxes.take(boxes.scores >= role.config.least_score)

@@ -31,10 +31,13 @@ class Pacing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The most paid calls that a journal may ever count. None is no limit."""
     concurrency: Annotated[int, Meta(ge=1, le=64)] = 8
     attempts: Annotated[int, Meta(ge=1, le=20)] = 5
-    """Load a model with one attempt of its own, so that the budget sees every request."""
     delay: Annotated[float, Meta(ge=0, le=MOST_DELAY_SECONDS)] = 4.0
     """The most seconds before the second attempt. It doubles with each further one."""
     timeout: Annotated[int, Meta(ge=1, le=3600)] = 300
+
+    def model_args(self, backend: str) -> dict[str, str]:
+        """The caller does the back-off, so that the budget sees every request."""
+        return {"attempts": "1", "timeout": str(self.timeout)} if backend == "gemini" else {}
 
 
 def key_of(*facts: object) -> str:
@@ -75,11 +78,12 @@ class Caller:
 
     @property
     def is_sending(self) -> bool:
-        return self._sends and not self._stop.is_set()
+        return self._sends and not self.stopped_by
 
     def replies(self, tally: Tally, calls: Sequence[Call | None]) -> list[Reply | Unanswered | None]:
         """None for a call that is still due, or that is None itself because it waits for an earlier one."""
-        if self.is_sending:
+        # Free models go on, to finish the images that were paid for.
+        if self.is_sending or (self.stopped_by == "budget" and not tally.paid):
             missing = {call.key: call for call in calls if call and self._journal.reply(call.key) is None}
             if missing:
                 self._send_all(tally, list(missing.values()))
@@ -128,16 +132,18 @@ class Caller:
             else:
                 tally.failed[reply.reason] += 1
             # A spent quota, or a model that cannot do the job, would fail or be paid for every call that is left.
-            self._failures_in_a_row = 0 if isinstance(reply, Reply) else self._failures_in_a_row + 1
+            is_waste = isinstance(reply, Unanswered) and (tally.paid or not reply.final)
+            self._failures_in_a_row = self._failures_in_a_row + 1 if is_waste else 0
             if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-                self._halt("failures")
+                self.stopped_by = self.stopped_by or "failures"
+                self._stop.set()
 
     def _send(self, tally: Tally, call: Call) -> Reply | Unanswered | None:
         if not tally.paid:
             return call.send()
         charge = self._journal.charge(tally.step, tally.model, self._pacing.budget)
         if charge is None:
-            self._halt("budget")
+            self.stopped_by = self.stopped_by or "budget"
             return None
         try:
             reply = call.send()
@@ -149,7 +155,3 @@ class Caller:
         if isinstance(reply, Unanswered) and _NOT_BILLED.match(reply.reason):
             self._journal.refund(charge)
         return reply
-
-    def _halt(self, cause: Cause) -> None:
-        self.stopped_by = self.stopped_by or cause
-        self._stop.set()

@@ -18,7 +18,7 @@ from harness.runs.inference import Predictor
 from harness.runs.loading import load_model
 from harness.runs.options import RunOptions
 from harness.synthesis.generative.calls import key_of
-from harness.synthesis.generative.config import Annotator, Job, Model
+from harness.synthesis.generative.config import Annotator, Job, Model, in_config_terms
 from harness.synthesis.generative.extraction import AttributeReader
 from harness.synthesis.generative.readers import load_reader, reader_spec
 from harness.synthesis.generative.roles import Editor, ImageMaker, PromptWriter
@@ -52,14 +52,11 @@ class Role(Generic[M, T]):
     @property
     def request(self) -> Request:
         config = self._job.config
-        # The caller does the back-off, so that the budget sees every request.
-        patience = {"attempts": "1", "timeout": str(config.calls.timeout)} if self.config.backend == "gemini" else {}
-        return Request(Spec.parse(self.spec).target, self._args | patience, config.device, 1, config.objects.classes)
+        args = self._args | config.calls.model_args(self.config.backend)
+        return Request(Spec.parse(self.spec).target, args, config.device, 1, config.objects.classes)
 
     def refusal(self, problem: object) -> InputError:
-        """The adapters word their complaints for the command line."""
-        words = str(problem).replace("--model-arg ", "args.").replace("--model ", "").replace("--model", "`model`")
-        return InputError(f"{self._place}: {words.replace('--class-map', '`class_map`')}")
+        return InputError(f"{self._place}: {in_config_terms(str(problem))}")
 
     def _checksum(self) -> str | None:
         """Of a free model's files. A paid one goes by its name, or a new comment in its code would cost money."""

@@ -18,14 +18,13 @@ from harness.models.droneground import Stage
 from harness.synthesis.generative.calls import Pacing
 from harness.synthesis.generative.matching import ENCODER, THRESHOLD
 from harness.synthesis.generative.prompts import Objects, Templates
-from harness.synthesis.generative.taxonomy import Taxonomy
+from harness.synthesis.generative.taxonomy import STARTER, Taxonomy
 
 MOST_IMAGES = 100_000
 MOST_SIDE = 2048
 """Larger images are shrunk to this, at which a PNG fits in one request to Gemini."""
 REVIEW = "review"
 """The field of a label that holds its review state."""
-STARTER = Path(__file__).with_name("starter.toml")
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _NOT_IN_THE_RECIPE = ("description", "licence", "out", "work", "device", "calls")
@@ -61,6 +60,13 @@ class Annotator(Model):
     least_score: _Share = 0.25
     class_map: dict[str, str] = {}  # noqa: RUF012
     tile: Annotated[int, Meta(ge=LEAST_TILE)] | Literal["auto", "on", "off"] = "auto"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.is_paid or self.answers_in_words:  # each tile would be a call that the budget does not see
+            if self.tile not in ("auto", "off"):
+                raise ValueError("a paid or language model sees each image whole: remove `tile`")
+            self.tile = "off"
 
     @property
     def title(self) -> str:
@@ -137,9 +143,7 @@ class Job:
         try:
             config = msgspec.toml.decode(read_text(file), type=Config)
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(
-                f"{file}: {str(error).replace('`$.', '`')}. docs/generate.md describes the file."
-            ) from error
+            raise InputError(f"{file}: {_explained(str(error))}. docs/generate.md describes the file.") from error
         if budget is not None:
             if budget < 0:
                 raise InputError(f"--budget must be at least 0, not {budget}.")
@@ -169,11 +173,33 @@ class Job:
         return f"{self.config.name}@{self.config.version}"
 
 
+def in_config_terms(complaint: str) -> str:
+    """The adapters word their complaints for the command line."""
+    words = complaint.replace("--model-arg ", "args.").replace("--model ", "").replace("--model", "`model`")
+    return words.replace("--class-map", "`class_map`")
+
+
 def write_starter(file: str | Path) -> None:
     """A config with the aerial paper's taxonomy, and Gemini in every role."""
     if Path(file).exists():
         raise InputError(f"{file}: already exists. Choose another name.")
     write_whole(Path(file), STARTER.read_bytes())
+
+
+def _explained(complaint: str) -> str:
+    """Adds what would have been accepted, which msgspec leaves out."""
+    kind: Any = msgspec.inspect.type_info(Config)
+    for key in re.findall(r"\.(\w+)", complaint.partition(" - at `$")[2]):
+        kind = next((one.type for one in getattr(kind, "fields", ()) if one.name == key), None)
+        kind = getattr(kind, "types", [getattr(kind, "item_type", kind)])[0]  # of an optional table, or a list of them
+    complaint = complaint.replace("`$.", "`")
+    if "unknown field" in complaint:
+        return f"{complaint}. The keys there are: {listing((one.name for one in kind.fields), 30)}"
+    if isinstance(kind, msgspec.inspect.LiteralType):
+        return f"{complaint}. Choose among: {listing(kind.values)}"
+    if kind == msgspec.inspect.type_info(Word):
+        return f"{complaint.rpartition(' - at ')[2]} must be one word in quotes, of letters, digits and _.+-"
+    return complaint
 
 
 def _check_rules(rules: Rules, attributes: list[str], place: str) -> None:

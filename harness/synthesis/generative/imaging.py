@@ -8,6 +8,7 @@ from harness.data.records import UNKNOWN
 from harness.models.captioner import Unanswered
 from harness.synthesis.generative.balance import plan_edits
 from harness.synthesis.generative.calls import Call, key_of
+from harness.synthesis.generative.config import in_config_terms
 from harness.synthesis.generative.desk import Desk, in_words
 from harness.synthesis.generative.extraction import Question
 from harness.synthesis.generative.journal import Edit, Reply
@@ -128,7 +129,7 @@ class Imaging:
         for sample, _, reply in self._desk.ask("attributes", role, samples, calls):
             reading = question.parse(reply.text) if isinstance(reply, Reply) else reply
             if isinstance(reading, Unanswered):
-                sample.rejection = f"no attributes ({reading.reason})"
+                sample.rejection = f"no attributes ({in_config_terms(reading.reason)})"
                 if isinstance(reply, Reply):
                     self._desk.count_as_refused("attributes", role, reading.reason)
             elif not reading.top_down:

@@ -95,7 +95,9 @@ class Outcome(msgspec.Struct, kw_only=True):
             return (
                 f"The budget of {self.budget:,} is spent. Raise it to {self.spent + self.paid_calls_due:,} to finish."
             )
-        stopped = f"Stopped after {MOST_FAILURES_IN_A_ROW} failed calls in a row. " if self.stopped_by else ""
+        stopped = (
+            f"Stopped after {MOST_FAILURES_IN_A_ROW} failed or refused calls in a row. " if self.stopped_by else ""
+        )
         return f"{stopped}Up to {counted(self.calls_due, 'call')} to go: run the command again."
 
     def to_json(self) -> str:

@@ -76,6 +76,11 @@ def _draft(desk: Desk, samples: list[Sample], outcome: Outcome) -> Outcome:
             f"{job.file}: needs up to {counted(outcome.paid_calls_due, 'paid call')}, and has no budget. "
             f"Set `budget` in [calls], or pass --budget {outcome.spent + outcome.paid_calls_due}."
         )
+    if outcome.budget is not None and 0 < (left := outcome.budget - outcome.spent) < outcome.paid_calls_due:
+        desk.progress.say(
+            f"The budget has {left:,} left, and up to {outcome.paid_calls_due:,} paid calls are due. Each step is done "
+            "for all images before the next, so to get a smaller finished set, lower `images` instead."
+        )
     if outcome.calls_due:
         for (_, role), tally in desk.tallies.items():
             if tally.due:

@@ -51,7 +51,8 @@ class Templates(msgspec.Struct, forbid_unknown_fields=True):
     )
     write: str = (
         "Rewrite the brief below as one prompt for an image model, in at most 80 words. Keep every fact and number in "
-        "it, add a few concrete details that fit, and reply with the prompt alone.\n\n{brief}"
+        "it. If it describes a new image, add a few concrete details that fit. If it changes an image, ask for no "
+        "other change. Reply with the prompt alone.\n\n{brief}"
     )
 
     def check(self, attributes: Sequence[str], place: str) -> None:

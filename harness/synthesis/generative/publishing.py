@@ -1,8 +1,8 @@
 """Writes the kept images as a benchmark, with the review's decisions, its card and each image's provenance."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -24,6 +24,7 @@ from harness.synthesis.review.rates import approval_rates
 
 PROVENANCE_FILE, REJECTED_FILE, RECIPE_FILE = "provenance.jsonl", "rejected.jsonl", "recipe.json"
 _LAST_FOLDER_FILE = "last-folder.txt"
+"""Holds a relative path, as the project may be moved."""
 
 
 def _proposals(job: Job, samples: Sequence[Sample]) -> Proposals:
@@ -46,9 +47,15 @@ def publish(desk: Desk, samples: Sequence[Sample], outcome: Outcome, status: Sta
         _write(desk, samples, Review(proposals, boxes), outcome, "draft")
         _inherit_decisions(job)
     proposals.save(job.out)
-    write_whole(job.work / _LAST_FOLDER_FILE, str(job.out.resolve()).encode())
+    write_whole(job.work / _LAST_FOLDER_FILE, os.path.relpath(job.out.resolve(), job.work.resolve()).encode())
     if not is_new or status == "frozen" or (job.out / DECISIONS_FILE).exists():
-        _write(desk, samples, Review.open(job.out), outcome, status)
+        review = Review.open(job.out)
+        _write(desk, samples, review, outcome, status)
+        if review.dropped and not outcome.calls_due:
+            outcome.notes.append(
+                f"Reviewed images that this config no longer gives: {len(review.dropped):,}. "
+                "Their decisions are kept, and count again under the earlier config."
+            )
 
 
 def confirm_frozen(desk: Desk, samples: Sequence[Sample], outcome: Outcome) -> None:
@@ -69,7 +76,7 @@ def confirm_frozen(desk: Desk, samples: Sequence[Sample], outcome: Outcome) -> N
 def _inherit_decisions(job: Job) -> None:
     """A new version starts with the decisions on the last, so that nobody reviews a box twice."""
     if (job.work / _LAST_FOLDER_FILE).exists() and not (job.out / DECISIONS_FILE).exists():
-        earlier = Path(read_text(job.work / _LAST_FOLDER_FILE)) / DECISIONS_FILE
+        earlier = job.work / read_text(job.work / _LAST_FOLDER_FILE) / DECISIONS_FILE
         if earlier.exists():
             write_whole(job.out / DECISIONS_FILE, read_bytes(earlier))
 
@@ -144,6 +151,11 @@ def _history(config: Config, sample: Sample) -> dict[str, Any]:
         "seed": sample.seed,
         "models": {role: {"model": one.model, "args": one.args} for role, one in models.items() if one},
         "attributes": sample.matches,
+        "annotators": {
+            one.title: {"model": one.model, "args": one.args, "reply": sample.annotations[one.title]}
+            for one in config.annotators
+            if one.title in sample.annotations
+        },
     }
 
 
@@ -151,10 +163,6 @@ def _labelling(config: Config, sample: Sample, review: Review) -> dict[str, Any]
     file = f"images/{sample.image.file(config.size)}"
     return {
         "group": _group(sample),
-        "annotators": {
-            one.title: {"model": one.model, "args": one.args, "reply": sample.annotations[one.title]}
-            for one in config.annotators
-        },
         "review": review.image_state(file),
         "boxes": [
             {"bbox": box.box, "class": box.category, "annotators": box.annotators, "review": box.state}

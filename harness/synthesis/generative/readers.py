@@ -42,8 +42,8 @@ class PythonReader:
     def read(self, image: Pixels, question: Question) -> str | Unanswered:
         offered = {"question": question.text, "schema": question.schema, "taxonomy": question.taxonomy.table()}
         reply = self._code.call(image.copy(), **offered)
-        if reply is None:
-            return Unanswered(f"{self._code.name} returned None")
+        if isinstance(reply, Unanswered | None):
+            return reply or Unanswered("an empty reply", final=True)
         if isinstance(reply, dict):
             return json.dumps({"top_down": True} | {str(name): value for name, value in reply.items()}, default=str)
         if not isinstance(reply, str):

@@ -86,10 +86,8 @@ def tag_images(
     paid = backend == "gemini" or (backend == "python" and budget is not None)
     args = {name: text for name, text in request.args.items() if name not in _PACING}
     files = _files(source)
-    # The caller does the waiting and trying again, so that the budget sees every request.
-    patience = {"attempts": "1", "timeout": str(pacing.timeout)} if backend == "gemini" else {}
     needs_no_key = dry_run and backend == "gemini"
-    reader = None if needs_no_key else load_reader(model, replace(request, args=args | patience))
+    reader = None if needs_no_key else load_reader(model, replace(request, args=args | pacing.model_args(backend)))
     asked = model, args, getattr(reader, "identity", None), question.text
     calls = [
         Call(key_of(*asked, files_sha256([path])), partial(_read, reader, path, question)) for path in files.values()
@@ -172,9 +170,8 @@ def _write(out: Path, rows: Sequence[Tagged], model: str, journal: Journal) -> N
 def _refuse_to_replace(out: Path, journal: Journal) -> None:
     """A person's corrections must not be lost, so the journal knows each sheet that was written."""
     if out.exists() and journal.reply(_sheet_key(files_sha256([out]))) is None:
-        raise InputError(
-            f"{out}: was edited, or not written by this command. Choose another --out, or add --overwrite."
-        )
+        # Another --out has another journal, and so would pay for every image again.
+        raise InputError(f"{out}: was edited, or not written by this command. Rename it, or add --overwrite.")
 
 
 def _sheet_key(checksum: str) -> str:
@@ -185,5 +182,5 @@ def _unfinished(out: Path, done: int, total: int, caller: Caller, tally: Tally, 
     state = f"{out}: has {done:,} of {counted(total, 'image')}." if done else f"{out}: no image is tagged yet."
     if caller.stopped_by == "budget":
         return f"{state} The budget is spent, after {counted(journal.spent, 'paid call')}. Raise --budget to go on."
-    [(reason, _)] = tally.failed.most_common(1)
-    return f"{state} The other calls failed ({reason}). The same command asks for only those."
+    [(reason, _)] = (tally.failed or tally.refused).most_common(1)
+    return f"{state} Calls kept failing ({reason}). The same command asks for only the other images."

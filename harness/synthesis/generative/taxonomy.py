@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
+
+import msgspec
 
 from harness.data.attributes import GROUP, TAG_REVIEW, TAG_SOURCE, column_name
 from harness.data.records import UNKNOWN
@@ -14,6 +17,7 @@ Table = Mapping[str, list[str] | dict[str, list[str]]]
 """As TOML states it: `season = ["summer", "fall"]`, or with aliases, `season = {summer = [], fall = ["autumn"]}`."""
 
 MOST_ATTRIBUTES, MOST_VALUES, MOST_CHARACTERS = 16, 64, 60
+STARTER = Path(__file__).with_name("starter.toml")
 TOP_DOWN, OTHER = "top_down", "other"
 _RESERVED = (GROUP, TOP_DOWN, TAG_SOURCE, TAG_REVIEW, "file_name", "id", "width", "height")
 
@@ -92,27 +96,5 @@ def _check_words(words: object, place: str) -> None:
         raise InputError(f"{place}: {words!r} must be words on one line, of at most {MOST_CHARACTERS} characters.")
 
 
-DEFAULT = Taxonomy.of(
-    {
-        "scene": {
-            "dense": ["dense urban", "densely built", "densely built-up"],
-            "desert": ["dunes", "sand dunes"],
-            "forest": ["forested", "woodland", "woods", "wooded"],
-            "industrial": ["industry", "factory", "warehouses"],
-            "plain": ["plains", "grassland", "prairie", "steppe"],
-            "residential": ["suburb", "suburbs", "suburban", "housing"],
-            "rural": ["countryside", "farm", "farmland", "agricultural"],
-            "scrubland": ["scrub", "shrubland", "bushland"],
-            "urban": ["city", "downtown"],
-        },
-        "season": {"spring": ["springtime"], "summer": ["summertime"], "fall": ["autumn"], "winter": ["wintertime"]},
-        "weather": {
-            "cloudy": ["overcast", "clouds"],
-            "dry": ["arid"],
-            "snowy": ["snow", "snowing", "snow-covered"],
-            "sunny": ["sun", "sunshine", "sunlight", "sunlit", "clear", "clear sky", "cloudless"],
-        },
-    },
-    "the default taxonomy",
-)
+DEFAULT = Taxonomy.of(msgspec.toml.decode(STARTER.read_bytes())["taxonomy"], "the default taxonomy")
 """The values of the `aerial` benchmark."""

@@ -39,7 +39,7 @@ class Desk:
                 | {"boxes": review.boxes[image.file], "searched": image.file in review.searched}
                 for image in review.proposals.images
             ]
-            about = {"key": self._key, "name": self._folder.name, "classes": review.proposals.classes}
+            about = {"key": self._key, "name": "/".join(self._folder.parts[-2:]), "classes": review.proposals.classes}
             return msgspec.json.encode(about | {"images": images, "rates": approval_rates(review).rows()})
 
     def image(self, file: str) -> tuple[bytes, str]:

@@ -146,6 +146,8 @@ class Review:
     boxes: dict[str, list[Proposal]]
     """Of every image, each with its state. A box that was decided on stays as it was seen."""
     searched: set[str] = field(default_factory=set)
+    dropped: set[str] = field(default_factory=set)
+    """Images with decisions that are no longer up for review."""
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -164,7 +166,7 @@ class Review:
             file: _joined(own, [box for box in latest[file].values() if box.state != "model-labelled"])
             for file, own in proposed.items()
         }
-        return cls(proposals, boxes, {file for file in boxes if searched.get(file)})
+        return cls(proposals, boxes, {file for file in boxes if searched.get(file)}, {*latest, *searched} - set(boxes))
 
     def apply(self, decision: Decision) -> None:
         """Take in a decision that has just been recorded."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from harness.synthesis.generative.config import STARTER
+from harness.synthesis.generative.taxonomy import STARTER
 
 FILE = "set.toml"
 TOYS = Path(__file__).with_name("toys.py")

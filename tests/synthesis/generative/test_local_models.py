@@ -3,16 +3,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from harness.data.benchmark import Benchmark
 from harness.data.catalogue import find_benchmark
 from harness.data.images import read_image
 from harness.errors import InputError
 from harness.models.captioner import Unanswered
 from harness.models.detector import Request
+from harness.models.spec import Spec
 from harness.synthesis.generative.extraction import Question
+from harness.synthesis.generative.pipeline import generate
 from harness.synthesis.generative.readers import load_reader
 from harness.synthesis.generative.taxonomy import DEFAULT, Taxonomy
 from tests.models.support import texture
 from tests.models.vlms import SMOLVLM, load_vlm, save_tiny
+from tests.synthesis.generative.configs import FILE, toy_config
 
 pytestmark = pytest.mark.heavy
 
@@ -80,3 +84,32 @@ def test_an_image_text_model_can_write_and_an_unfinished_prompt_is_not_used():
     assert "cut off" in load_writer(save_tiny(Path("llava"), "llava"), max_new_tokens="3").write("Say", 0).reason
     with pytest.raises(InputError, match="no chat template"):
         load_writer(save_tiny(Path("paligemma")))
+
+
+def test_local_models_write_read_and_annotate_a_whole_set(monkeypatch):
+    import torch
+    import transformers
+
+    chat, pointer = (f"vlm:{save_tiny(Path(family), family)}" for family in ("llava", "paligemma"))
+    tokenizer = transformers.AutoProcessor.from_pretrained("paligemma").tokenizer
+    tokenizer.add_tokens(["<loc0256>", "<loc0512>", "<loc0768>"])
+    tokenizer.save_pretrained("paligemma")
+    box = torch.tensor([tokenizer.encode("<loc0256><loc0512><loc0512><loc0768> boat<eos>", add_special_tokens=False)])
+    monkeypatch.setattr(  # random weights would draw no box
+        transformers.PaliGemmaForConditionalGeneration,
+        "generate",
+        lambda _, input_ids, **__: torch.cat([input_ids, box], 1),
+    )
+    models = {
+        "writer": {"model": chat, "args": {"max_new_tokens": 3}},
+        "reader": {"model": f"vlm:{SMOLVLM}", "args": {"image_size": 64}},
+        "annotators": [{"model": pointer}, {"model": chat, "args": {"max_new_tokens": 3}}],
+    }
+    outcome = generate(toy_config(images=4, edits=0, size=128, device="cpu", **models))
+    assert [(one.step, one.new) for one in outcome.calls[:3]] == [("prompts", 4), ("images", 4), ("attributes", 4)]
+    assert outcome.calls[-1].refused.total() == outcome.generated.kept > 0
+    monkeypatch.delattr(Spec, "load")
+    generate(FILE, freeze=True)
+    data = Benchmark.open(Path(outcome.folder)).split("test")
+    assert data.labels.boxes.tolist() == [[64, 24, 32, 24]] * outcome.generated.kept
+    assert set(data.images.attributes["water"].values) <= {"calm", "choppy", "icy"}

@@ -106,6 +106,22 @@ def test_the_budget_holds_over_restarts_and_raising_it_gives_the_same_set(cli):
     assert contents(OUT) == contents("whole")
 
 
+def test_free_models_finish_the_images_that_the_budget_paid_for(capsys):
+    outcome = generate(toy_config(generator=toy("make", paid=True)), budget=10)
+    assert "The budget has 10 left, and up to 24 paid calls are due." in capsys.readouterr().err
+    assert (outcome.status, outcome.stopped_by, calls()) == ("draft", "budget", {"make": 10, "read": 10, "find": 10})
+    assert generate(FILE, freeze=True, partial=True).generated.kept == 10
+
+
+def test_a_free_models_refusals_never_stop_the_run_and_their_reason_is_shown(cli):
+    silent = own_model("def model(anything): return None")
+    status, shown, _ = cli("data", "generate", toy_config(writer=silent))
+    assert status == 0
+    assert "32 refused: an empty reply" in shown
+    outcome = generate(toy_config(reader=silent))
+    assert (outcome.generated.rejected, outcome.calls_due) == ({"no attributes (an empty reply)": 24}, 0)
+
+
 def test_a_changed_config_asks_only_for_what_is_new():
     generate(toy_config())
     assert calls() == {"make": 24, "edit": 8, "read": 32, "find": 32}
@@ -253,6 +269,16 @@ def test_the_next_version_keeps_the_replies_and_the_decisions():
     assert calls() == {"make": 2, "read": 2, "find": 2}
     assert (outcome.folder, outcome.review.total.rejected, outcome.review.added) == ("set/v2", 1, 1)
     assert contents(OUT) == frozen
+
+
+def test_decisions_follow_a_moved_project_and_are_not_dropped_silently():
+    Path("a").mkdir()
+    generate(toy_config("a/set.toml"))
+    decide("a" / OUT)
+    Path("a").rename("b")
+    assert generate(toy_config("b/set.toml", version="v2")).review.added == 1
+    assert "no longer gives: 3." in generate(toy_config("b/set.toml", version="v2", size=32)).notes[-1]
+    assert generate(toy_config("b/set.toml", version="v2")).review.added == 1
 
 
 def test_a_second_run_on_a_folder_or_a_journal_is_refused():

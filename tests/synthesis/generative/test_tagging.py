@@ -137,6 +137,13 @@ def test_bad_input_is_refused_before_any_call(labels, cli, arguments, message):
     assert (status, message in error, Path("calls").exists()) == (2, True, False)
 
 
+def test_a_paid_model_that_refuses_everything_is_stopped_with_its_reason(cli):
+    Path("reader.py").write_text("def read(image): return None")
+    write_data("set", [picture(8 + number, 8) for number in range(22)])
+    status, _, error = cli("data", "tag", "set", "--model", OWN, "--budget", 99)
+    assert (status, len(sheet()), "Calls kept failing (an empty reply)" in error) == (1, 20, True)
+
+
 @heavy
 def test_a_dry_run_needs_no_key_and_a_budget_stops_the_calls(labels, server, cli, monkeypatch):
     server.answer = lambda _: says()
