@@ -74,17 +74,10 @@ class Reference(_Trainer, tag="reference", kw_only=True):
     recipe: Recipe = Recipe()
 
     def train(self, job: Job) -> Trained:
-        from harness.training.detector import train_detector
+        from harness.training.detector import train_detector, training_bar
 
-        with job.progress.task("Training", job.steps) as advance:
-            shown = 0
-
-            def show_step(done: int, _: int) -> None:
-                nonlocal shown
-                advance(done - shown)
-                shown = done
-
-            options: dict[str, Any] = {"steps": job.steps, "seed": job.seed, "init": job.init, "device": self.device}
+        options: dict[str, Any] = {"steps": job.steps, "seed": job.seed, "init": job.init, "device": self.device}
+        with training_bar(job.progress, job.steps) as show_step:
             weights = train_detector(job.data, job.out, recipe=self.recipe, progress=show_step, **options)
         return Trained(weights, job.steps)
 

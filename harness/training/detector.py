@@ -1,7 +1,8 @@
 """Train a centre-heatmap detector on any labelled data set, and export it to ONNX."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from harness.data.files import files_sha256
+from harness.data.progress import Progress
 from harness.data.records import Dataset
 from harness.errors import InputError, needs_extra
 from harness.training.crops import Crops
@@ -94,6 +96,20 @@ def prepare(
     if model.exists() and not (out / CHECKPOINT_FILE).exists():
         raise InputError(f"{model}: already exists. Train into another folder, or delete the file.")
     return replace(recipe, architecture=start.network.architecture) if start else recipe, start
+
+
+@contextmanager
+def training_bar(progress: Progress, steps: int) -> Iterator[Callable[[int, int], None]]:
+    """A `progress` for `train_detector` that draws a bar. A resumed run's first report holds all its earlier steps."""
+    with progress.task("Training", steps) as advance:
+        shown = 0
+
+        def show_step(done: int, _: int) -> None:
+            nonlocal shown
+            advance(done - shown)
+            shown = done
+
+        yield show_step
 
 
 def _claim(out: Path) -> None:

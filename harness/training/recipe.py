@@ -11,6 +11,7 @@ TRAIN_IMAGES = {"aerial": 2_000, "payload": 3_000}
 """How many images of a benchmark `harness train` renders unless it is given data."""
 
 Count = Annotated[int, Meta(ge=1)]
+Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
@@ -31,7 +32,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pretrained: bool = True
     """Whether the backbone starts from timm's weights. Fine-tuning takes all weights from its ONNX file instead."""
     steps: Count = 7_000
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    seed: Seed = 0
     batch: Annotated[int, Meta(ge=2)] = 16
     crop: Annotated[int, Meta(ge=32, multiple_of=32)] = 128
     """The least side of a training crop in pixels. It grows to fit large objects, unless it is a mosaic."""

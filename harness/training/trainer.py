@@ -2,7 +2,6 @@
 
 import copy
 import math
-import pickle
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +9,9 @@ import numpy as np
 import torch
 
 from harness.data.classes import payload_class
-from harness.data.files import replacing
-from harness.errors import InputError, listing
+from harness.errors import InputError
 from harness.models.torch_tools import has_bfloat16
+from harness.training.checkpoints import Identity, State, restore_checkpoint, save_checkpoint
 from harness.training.crops import Crop
 from harness.training.export import Exported
 from harness.training.loss import detection_loss, make_targets
@@ -21,9 +20,6 @@ from harness.training.recipe import Recipe
 
 WARM_UP_STEPS = 100
 LARGEST_GRADIENT_NORM = 10.0
-
-Identity = dict[str, object]
-"""Everything that decides a run's result, by the name that a message gives it."""
 
 
 class Trainer:
@@ -57,30 +53,22 @@ class Trainer:
         return loss.item()
 
     def save(self, path: Path, identity: Identity) -> None:
-        checkpoint = {
-            "identity": identity,
+        state = {
             "steps_done": self.steps_done,
             "network": self._network.state_dict(),
             "averaged": self.averaged.state_dict(),
             "optimiser": self._optimiser.state_dict(),
         }
-        with replacing(path) as scratch:
-            torch.save(checkpoint, scratch)
+        save_checkpoint(path, identity, state)
 
     def resume(self, path: Path, identity: Identity) -> None:
-        remedy = "Train into another folder, or delete the file to start again."
-        try:
-            checkpoint = torch.load(path, "cpu", weights_only=True)
-            changed = [name for name, value in identity.items() if checkpoint["identity"].get(name) != value]
-            if not changed:
-                self._network.load_state_dict(checkpoint["network"])
-                self.averaged.load_state_dict(checkpoint["averaged"])
-                self._optimiser.load_state_dict(checkpoint["optimiser"])
-                self.steps_done = checkpoint["steps_done"]
-        except (EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError, pickle.UnpicklingError) as error:
-            raise InputError(f"{path}: is damaged, or is no checkpoint of this recipe. {remedy}") from error
-        if changed:
-            raise InputError(f"{path}: belongs to a run that differs in {listing(changed)}. {remedy}")
+        restore_checkpoint(path, identity, self._restore)
+
+    def _restore(self, state: State) -> None:
+        self._network.load_state_dict(state["network"])
+        self.averaged.load_state_dict(state["averaged"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.steps_done = state["steps_done"]
 
     def _rate_share(self) -> float:
         warmth = min(1.0, (self.steps_done + 1) / WARM_UP_STEPS)

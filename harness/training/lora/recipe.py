@@ -9,7 +9,7 @@ from harness.data.crops import ALPHA, BETA
 from harness.data.payloads import HELD_OUT, KINDS
 from harness.errors import InputError, listing
 from harness.models.vlm_adapter import Margin
-from harness.training.recipe import Count
+from harness.training.recipe import Count, Seed
 
 TRAIN_IMAGES = 3_000
 """The rendered frames that `harness finetune` learns from unless it is given data."""
@@ -20,7 +20,7 @@ class LoraRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     hold_out: tuple[str, ...] = HELD_OUT
     epochs: Count = 5
     rank: Annotated[int, Meta(ge=1, le=512)] = 16
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    seed: Seed = 0
     alpha: Margin = ALPHA
     beta: Margin = BETA
     batch: Count = 8

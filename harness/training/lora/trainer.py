@@ -1,7 +1,6 @@
 """The state of one fine-tuning run: its LoRA weights, its steps and its checkpoint."""
 
 import math
-import pickle
 import re
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -13,10 +12,11 @@ import safetensors.torch
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from harness.data.files import replacing, write_whole
-from harness.errors import InputError, listing
+from harness.data.files import write_whole
+from harness.errors import InputError
 from harness.models.vlm_adapter import WEIGHTS_FILE
 from harness.models.vlm_dialogue import Dialogue, Inputs
+from harness.training.checkpoints import Identity, State, restore_checkpoint, save_checkpoint
 from harness.training.lora.features import Features
 from harness.training.lora.head_start import point_at_captions
 from harness.training.lora.recipe import LoraRecipe
@@ -26,8 +26,7 @@ LARGEST_GRADIENT_NORM = 1.0
 
 
 class LoraTrainer:
-    def __init__(self, dialogue: Dialogue, recipe: LoraRecipe, steps: int, identity: dict[str, object]) -> None:
-        """`identity` is everything that decides the result, by the name that a message gives it."""
+    def __init__(self, dialogue: Dialogue, recipe: LoraRecipe, steps: int, identity: Identity) -> None:
         self.steps_done = 0
         self._dialogue, self._recipe, self._steps, self._identity = dialogue, recipe, steps, identity
         config = peft.LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules=_targets(dialogue.model))
@@ -61,22 +60,16 @@ class LoraTrainer:
         return loss.item()
 
     def save(self, path: Path) -> None:
-        state = {"identity": self._identity, "steps_done": self.steps_done, "weights": self._weights}
-        with replacing(path) as scratch:
-            torch.save(state | {"optimiser": self._optimiser.state_dict()}, scratch)
+        state = {"steps_done": self.steps_done, "weights": self._weights, "optimiser": self._optimiser.state_dict()}
+        save_checkpoint(path, self._identity, state)
 
     def resume(self, path: Path) -> None:
-        remedy = "Train into another folder, or delete the file to start again."
-        try:
-            state = torch.load(path, "cpu", weights_only=True)
-            if not (changed := [name for name, value in self._identity.items() if state["identity"][name] != value]):
-                self._tuned.load_state_dict({name: state["weights"][name] for name in self._weights}, strict=False)
-                self._optimiser.load_state_dict(state["optimiser"])
-                self.steps_done = state["steps_done"]
-        except (EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError, pickle.UnpicklingError) as error:
-            raise InputError(f"{path}: is damaged, or is no checkpoint of harness finetune. {remedy}") from error
-        if changed:
-            raise InputError(f"{path}: belongs to a run that differs in {listing(changed)}. {remedy}")
+        restore_checkpoint(path, self._identity, self._restore)
+
+    def _restore(self, state: State) -> None:
+        self._tuned.load_state_dict({name: state["weights"][name] for name in self._weights}, strict=False)
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.steps_done = state["steps_done"]
 
     def write_adapter(self, folder: Path) -> None:
         """In peft's own format. The weights come last and whole, as they mark the run as finished."""
