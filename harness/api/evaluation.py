@@ -16,7 +16,6 @@ from harness.data.geometry import BoxFormat
 from harness.data.predictions import ImageKey
 from harness.data.progress import Progress
 from harness.data.rasters.options import Numbers, RasterOptions
-from harness.data.rasters.records import USUAL_METRES_PER_PX
 from harness.data.records import ProtocolName, Task
 from harness.errors import InputError, counted
 from harness.scoring.blocks import in_blocks
@@ -70,7 +69,6 @@ def evaluate(
 
     Raises `InputError` on bad input.
     """
-    from harness.models.spec import REFERENCE
     from harness.runs.cluster.plan import cluster_at
     from harness.runs.folder import RunFolder
     from harness.runs.loading import is_captioner_spec
@@ -82,6 +80,7 @@ def evaluate(
         raise InputError(f"report must be True or False, not {report!r}. To choose the file, use harness.score.")
     progress = Progress(quiet)
     scoring = Scoring(resamples, seed, threshold)
+    shown = RasterOptions.of(bands, stretch, resolution)
     options = RunOptions(
         as_texts(model_args),
         as_texts(class_map),
@@ -94,6 +93,7 @@ def evaluate(
         overwrite,
         track or "end-to-end",
         threshold,
+        shown.resolution,
     )
     wanted = DataOptions.of(
         data=data,
@@ -106,20 +106,18 @@ def evaluate(
         metres_per_px=metres_per_px,
         **hints,
     )
-    shown = RasterOptions.of(bands, stretch, resolution, USUAL_METRES_PER_PX if model == REFERENCE else None)
     source = wanted.source()
     labelled = wanted.adjusted(wanted.labels(source), is_captioner_spec(model))
     save_errors = error_saver(errors, labelled)
-    labelled = shown.applied(labelled, progress)
+    labelled = shown.applied(labelled)
     with cluster_at(ray, workers) as cluster:
         supply = None
         if isinstance(source, Benchmark):
             supply = partial(supply_images, source, progress=progress, workers=cluster or workers)
         folder = RunFolder(run_model(model, labelled, options, progress, supply, cluster))
     record, entry = folder.record(), open_entry(folder.path)
-    entry = in_blocks(replace(entry, data=replace(entry.data, image_root=labelled.image_root)))
-    _save_heatmaps(entry, heatmaps, progress)
-    result = score_entry(entry, scoring)
+    entry = replace(entry, data=replace(entry.data, image_root=labelled.image_root))
+    entry, result = _scored(entry, scoring, heatmaps, progress)
     save_errors(entry, result.threshold)
     if report:
         try:
@@ -180,17 +178,19 @@ def score(
         metres_per_px=metres_per_px,
         **hints,
     )
-    save_errors, entry = error_saver(errors, entry.data), in_blocks(entry)
-    _save_heatmaps(entry, heatmaps, Progress())
-    result = score_entry(entry, scoring)
+    save_errors = error_saver(errors, entry.data)
+    entry, result = _scored(entry, scoring, heatmaps, Progress())
     save_errors(entry, result.threshold)
     if report_file:
         write_report(entry, result, report_file)
     return result
 
 
-def _save_heatmaps(entry: Entry, folder: AnyPath | None, progress: Progress) -> None:
-    if folder is not None:
+def _scored(entry: Entry, scoring: Scoring, heatmaps: AnyPath | None, progress: Progress) -> tuple[Entry, AnyResult]:
+    """The entry as it is scored, which is what reports and exports must show, and its result."""
+    entry = in_blocks(entry)
+    if heatmaps is not None:
         from harness.report.heatmaps import save_heatmaps  # brings Pillow
 
-        progress.say(f"Saved {counted(save_heatmaps(entry, Path(folder)), 'heatmap')} in {folder}.")
+        progress.say(f"Saved {counted(save_heatmaps(entry, Path(heatmaps)), 'heatmap')} in {heatmaps}.")
+    return entry, score_entry(entry, scoring)

@@ -76,6 +76,10 @@ class ModelInfo:
     """The score from which its makers count a box, if they say."""
     worker_libraries: dict[str, str] = field(default_factory=dict)
     """The versions of libraries in another interpreter, where the model runs in one."""
+    metres_per_px: float | None = None
+    """The resolution that it was trained at, to which rasters are resampled."""
+    raster_tile: int | None = None
+    """The side of its windows on rasters, if that is not `tile`."""
 
 
 class Detector(Protocol):

@@ -1,10 +1,14 @@
 """Opening an ONNX file on a device with onnxruntime."""
 
+import contextlib
+import math
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from harness.data.rasters.records import USUAL_METRES_PER_PX
 from harness.errors import InputError
 
 # Official builds report usage to Microsoft unless this is set before they load.
@@ -52,3 +56,15 @@ def weight_files(path: Path) -> list[Path]:
     content = path.read_bytes()
     names = {content[entry.end() : entry.end() + entry[1][0]] for entry in _EXTERNAL_FILE.finditer(content)}
     return [path, *filter(os.path.isfile, (path.parent / os.fsdecode(name) for name in sorted(names)))]
+
+
+def stated_resolution(metadata: Mapping[str, str], path: Path) -> float | None:
+    """The metres a pixel that a model was trained at. The bundled one says so only by its recipe."""
+    if "metres_per_px" not in metadata:
+        return USUAL_METRES_PER_PX if '"overhead":true' in metadata.get("recipe", "") else None
+    if (text := metadata["metres_per_px"]) == "None":
+        return None
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise InputError(f"{path}: its metadata 'metres_per_px' is not a number above 0. Export it again.")

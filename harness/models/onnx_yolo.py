@@ -29,13 +29,15 @@ from harness.models.detector import (
     positive,
 )
 from harness.models.letterbox import Letterbox, Size
-from harness.models.onnx_session import LIBRARIES, onnx_device, open_session, weight_files
+from harness.models.onnx_session import LIBRARIES, onnx_device, open_session, stated_resolution, weight_files
 from harness.models.suppression import best_anchors
 
 Output = NDArray[np.floating]
 
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _PROBE_PX = 64
+_RASTER_TILE = 512
+"""For a network that costs the same at any tile. At 1,024 px, a full car park would be more than 300 boxes."""
 _OTHER_WAYS = "Run it with ultralytics:FILE.pt, or wrap it in a python: model."
 
 
@@ -75,7 +77,15 @@ class OnnxDetector:
             self._most = self._finished_cap(request, probe)
         weights = files_sha256(weight_files(self._path))
         self.info = ModelInfo(
-            self._classes, weights, device, LIBRARIES, self._frame, cap=self._most, threshold=self._stored_threshold()
+            self._classes,
+            weights,
+            device,
+            LIBRARIES,
+            self._frame,
+            cap=self._most,
+            threshold=self._stored_threshold(),
+            metres_per_px=stated_resolution(self._metadata, self._path),
+            raster_tile=None if self._resizes or "imgsz" in request.args else min(_RASTER_TILE, *self._frame),
         )
 
     def detect(self, images: Sequence[Pixels], wanted: Sequence[int]) -> list[Found]:

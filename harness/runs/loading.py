@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,21 +13,22 @@ from harness.data.crops import Cropping
 from harness.data.drones import Drones, has_drone_class
 from harness.data.payloads import DRONE
 from harness.data.progress import Progress
+from harness.data.rasters.scales import at_resolution, looks_of
 from harness.data.records import Dataset, Pixels
-from harness.errors import InputError
+from harness.errors import InputError, listing
 from harness.models import droneground, python_captioner
 from harness.models.captioner import Captioner, Confident
-from harness.models.detector import Detector, Request
+from harness.models.detector import Detector, ModelInfo, Request
 from harness.models.occlusion import Occlusion
 from harness.models.python_model import PythonDetector
-from harness.models.spec import BASELINE, PIPELINE, REFERENCE, Spec
+from harness.models.spec import BASELINE, PIPELINE, Spec
 from harness.models.user_code import UserCode, imported
 from harness.runs.baselines import Baseline
 from harness.runs.captioning import Captioning
 from harness.runs.decoding import decoded
 from harness.runs.inference import Inference, Predictor
 from harness.runs.options import RunOptions
-from harness.runs.pieces import RASTER_TILE, REFERENCE_TILE, must_be_tiled
+from harness.runs.pieces import RASTER_TILE, must_be_tiled
 from harness.runs.record import Captions, Settings, library_versions, sha256_of
 from harness.runs.stopwatch import Stopwatch
 from harness.runs.tiling import default_overlap
@@ -56,10 +57,7 @@ def load_model(
     progress: Progress,
     supply_images: Callable[[Dataset], None] | None,
 ) -> Loaded:
-    if model == REFERENCE and options.tile == "auto" and data.rasters and data.task == "detection":
-        options = replace(options, tile=REFERENCE_TILE)
-    tiled = data.rules.protocol == "centre" or must_be_tiled(data) if options.tile == "auto" else options.tile != "off"
-    loader = _Loader(data, options, tiled, progress, Stopwatch())
+    loader = _Loader(data, options, progress, Stopwatch())
     request = loader.request(options.model_args)
 
     def first_image() -> Pixels:
@@ -98,17 +96,23 @@ def load_model(
 class _Loader:
     data: Dataset
     options: RunOptions
-    tiled: bool
     progress: Progress
     clock: Stopwatch
+
+    @property
+    def tiled(self) -> bool:
+        if self.options.tile == "auto":
+            return self.data.rules.protocol == "centre" or must_be_tiled(self.data)
+        return self.options.tile != "off"
 
     def request(self, args: dict[str, str]) -> Request:
         return Request("", args, self.options.device, self.options.batch_size, self.data.classes, self.tiled)
 
     def detecting(self, name: str, detector: Detector) -> Loaded:
-        inference = _inference(detector, self.data, self.options, self.tiled, self.clock)
+        suited = self._with_rasters_for(detector.info)
+        inference = suited._inference(detector)
         threshold = self._threshold(detector.info.threshold) if self.data.task == "payload" else None
-        settings = self._settings(inference, inference)
+        settings = suited._settings(inference, inference)
         return Loaded(name, self.options.model_args, inference, settings, threshold, self.clock)
 
     def baseline(self, name: str, baseline: Baseline) -> Loaded:
@@ -124,7 +128,7 @@ class _Loader:
         inference = threshold = None
         if self.options.track == "end-to-end":
             detector = Spec.parse(pipeline.detector.model, True).load(self.request(pipeline.detector.texts()))
-            inference = _inference(detector, self.data, self.options, self.tiled, self.clock)
+            inference = self._inference(detector)
             if not any(
                 row is not None and payload_class(self.data.classes[row]) == DRONE for row in inference.class_map
             ):
@@ -171,6 +175,28 @@ class _Loader:
             )
         return Loaded(name, args, predictor, settings, threshold, self.clock)
 
+    def _with_rasters_for(self, model: ModelInfo) -> Self:
+        """At the resolution and in the tiles that the model states, unless the user has chosen others."""
+        if not looks_of(self.data):
+            return self
+        options = self.options
+        if model.raster_tile and options.tile == "auto":
+            options = replace(options, tile=model.raster_tile)
+        return replace(self, data=at_resolution(self.data, options.resolution, model.metres_per_px), options=options)
+
+    def _inference(self, detector: Detector) -> Inference:
+        options, tiled = self.options, self.tiled
+        class_map = map_model_classes(detector.info.classes, self.data, options.class_map)
+        tile = (options.tile, options.tile) if isinstance(options.tile, int) else detector.info.tile if tiled else None
+        if tile is None and tiled and must_be_tiled(self.data):
+            tile = RASTER_TILE
+        if tile is None and options.tile == "on":
+            raise InputError("--tile on: this model does not say how large its input is. Pass --tile PIXELS.")
+        overlap = 0 if tile is None else default_overlap(tile) if options.overlap is None else options.overlap
+        if tile and overlap > (most := min(tile) * 3 // 4):
+            raise InputError(f"--overlap must be at most {most}, three quarters of the tile, not {overlap}.")
+        return Inference(detector, class_map, tile, overlap, options.batch_size, self.clock)
+
     def _threshold(self, *defaults: float | None) -> float:
         return next(one for one in (self.options.threshold, *defaults, DEFAULT_THRESHOLD) if one is not None)
 
@@ -183,7 +209,9 @@ class _Loader:
         pairs = zip(info.classes, inference.class_map, strict=True)
         class_map = {name: self.data.classes[target] for name, target in pairs if target is not None}
         self.progress.say(_class_line(class_map, len(info.classes)))
-        looks = {file: raster.look for file, raster in self.data.rasters.items() if raster.look} or None
+        if looks := looks_of(self.data) or None:
+            shown = listing(dict.fromkeys(map(str, looks.values())), 2)
+            self.progress.say(f"Rasters: {shown}. Change with --bands, --stretch and --resolution.")
         return Settings(class_map, inference.tile, inference.overlap, self.tiled, device_kind, libraries, rasters=looks)
 
 
@@ -194,19 +222,6 @@ def _boxes_sha256(given: Drones) -> str:
 def _own_cropping(captioner: Captioner) -> Cropping:
     """A fine-tuned model knows the margins that it was trained on."""
     return getattr(captioner, "cropping", None) or Cropping()
-
-
-def _inference(detector: Detector, data: Dataset, options: RunOptions, tiled: bool, clock: Stopwatch) -> Inference:
-    class_map = map_model_classes(detector.info.classes, data, options.class_map)
-    tile = (options.tile, options.tile) if isinstance(options.tile, int) else detector.info.tile if tiled else None
-    if tile is None and tiled and must_be_tiled(data):
-        tile = RASTER_TILE
-    if tile is None and options.tile == "on":
-        raise InputError("--tile on: this model does not say how large its input is. Pass --tile PIXELS.")
-    overlap = 0 if tile is None else default_overlap(tile) if options.overlap is None else options.overlap
-    if tile and overlap > min(tile) * 3 // 4:
-        raise InputError(f"--overlap must be at most {min(tile) * 3 // 4}, three quarters of the tile, not {overlap}.")
-    return Inference(detector, class_map, tile, overlap, options.batch_size, clock)
 
 
 def _class_line(class_map: dict[str, str], model_classes: int) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.data.claims import Track
+from harness.data.rasters.scales import Resolution
 from harness.errors import InputError
 from harness.models.detector import LEAST_TILE
 
@@ -24,6 +25,7 @@ class RunOptions:
     overwrite: bool = False
     track: Track = "end-to-end"
     threshold: float | None = None
+    resolution: Resolution = None
 
     def __post_init__(self) -> None:
         tile = self.tile if isinstance(self.tile, int) else None

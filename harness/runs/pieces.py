@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from harness.data.rasters.records import LARGE_PX, Part
+from harness.data.rasters.scales import looks_of
 from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.models.detector import Found
@@ -15,21 +16,19 @@ from harness.runs.tiling import Grid
 
 RASTER_TILE = 1024, 1024
 """For a model that does not say how large its input is."""
-REFERENCE_TILE = 512
-"""At its own 1,024 px, a full car park would be more than its cap of 300 boxes. The cost is the same."""
 _MOST_PIXELS_AT_ONCE = 8192**2
 
 
 def must_be_tiled(data: Dataset) -> bool:
     """Whether a raster is larger than models take, or is resampled to a scale that the model must then keep."""
     return any(
-        one.look and (one.look.scale != (1, 1) or max(one.size) > max(RASTER_TILE)) for one in data.rasters.values()
+        look.scale != (1, 1) or max(data.rasters[file].size) > max(RASTER_TILE) for file, look in looks_of(data).items()
     )
 
 
 def in_pieces(data: Dataset, tile: tuple[int, int] | None, overlap: int) -> Dataset:
     """A row for each piece, and no labels. Pieces overlap as tiles do. Without rasters, it is the data set itself."""
-    if not any(raster.look for raster in data.rasters.values()):
+    if not looks_of(data):
         return data
     rows = [(row, *piece) for row in range(len(data.images)) for piece in _pieces(data, row, tile, overlap)]
     source, names, parts = (list(column) for column in zip(*rows, strict=True))

@@ -1,19 +1,15 @@
-"""Chooses the bands, the stretch and the scale with which rasters are shown to a model."""
+"""Chooses the bands and the stretch with which rasters are shown to a model."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from harness.data.rasters.bands import read_bands, sweep, usual_bands
 from harness.data.rasters.gdal import opened
-from harness.data.rasters.options import RasterOptions
-from harness.data.rasters.records import Look, Raster, Scale, scale_between
-from harness.data.records import Dataset
+from harness.data.rasters.records import Look, Raster
 from harness.errors import InputError
 
 _CLIPPED = 0.001
@@ -21,19 +17,6 @@ _CLIPPED = 0.001
 _SAMPLED_PIXELS = 2_000_000
 _MOST_SAMPLED_CHIPS = 200
 _LARGEST_CHIP_PX = 2048
-_NOT_WORTH_RESAMPLING = 0.02
-_LEAST_SCALE, _MOST_SCALE = 1 / 64, 8
-
-
-def with_looks(data: Dataset, options: RasterOptions) -> Dataset:
-    rasters = {data.image_root / file: raster for file, raster in data.rasters.items()}
-    scales = [_scale(path, raster, options, data.rules.metres_per_px) for path, raster in rasters.items()]
-    looks = choose_looks(rasters, options.bands, options.stretch)
-    shown = (
-        msgspec.structs.replace(raster, look=msgspec.structs.replace(looks[path], scale=scale))
-        for (path, raster), scale in zip(rasters.items(), scales, strict=True)
-    )
-    return replace(data, rasters=dict(zip(data.rasters, shown, strict=True)))
 
 
 def choose_looks(
@@ -56,23 +39,6 @@ def choose_looks(
         chosen, sampled = looks[paths[0]].bands, sorted(paths)[:: math.ceil(len(paths) / _MOST_SAMPLED_CHIPS)]
         looks |= dict.fromkeys(paths, Look(chosen, _stretch({path: rasters[path] for path in sampled}, chosen)))
     return looks
-
-
-def _scale(path: Path, raster: Raster, options: RasterOptions, stated: float | None) -> Scale:
-    if not (metres := raster.metres(stated)):
-        if options.resolution not in (None, "native"):
-            raise InputError(
-                f"{path}: is not georeferenced, so it cannot be brought to --resolution {options.resolution}. "
-                "Leave that out, or give its own with --metres-per-px."
-            )
-        return 1.0, 1.0
-    scale = scale_between(metres, options.metres_per_px, _NOT_WORTH_RESAMPLING)
-    if not _LEAST_SCALE <= min(scale) <= max(scale) <= _MOST_SCALE:
-        raise InputError(
-            f"{path}: has {metres[0]:.3g} × {metres[1]:.3g} m a pixel, and can be enlarged only {_MOST_SCALE} times or "
-            f"shrunk {1 / _LEAST_SCALE:.0f}. Check its georeferencing, or pass a nearer --resolution, such as native."
-        )
-    return scale
 
 
 def _stretch(rasters: dict[Path, Raster], bands: Sequence[int]) -> tuple[float, float]:

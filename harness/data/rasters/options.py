@@ -3,13 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
-from harness.errors import InputError, listing
-
-if TYPE_CHECKING:
-    from harness.data.progress import Progress
-    from harness.data.records import Dataset
+from harness.data.rasters.scales import Resolution, at_resolution, with_looks
+from harness.data.records import Dataset
+from harness.errors import InputError
 
 Numbers = str | float | Sequence[float]
 """A list, or numbers with commas between them."""
@@ -19,35 +17,26 @@ Numbers = str | float | Sequence[float]
 class RasterOptions:
     bands: tuple[int, ...] | None = None
     stretch: tuple[float, ...] | None = None
-    resolution: float | Literal["native"] | None = None
-    trained_at: float | None = None
-    """The model's own metres a pixel, if they are known."""
+    resolution: Resolution = None
 
     @classmethod
-    def of(
-        cls, bands: Numbers | None, stretch: Numbers | None, resolution: float | str | None, trained_at: float | None
-    ) -> Self:
+    def of(cls, bands: Numbers | None, stretch: Numbers | None, resolution: float | str | None) -> Self:
         return cls(
             None if bands is None else _bands(bands),
             None if stretch is None else _stretch(stretch),
             None if resolution is None else _resolution(resolution),
-            trained_at,
         )
 
-    @property
-    def metres_per_px(self) -> float | None:
-        """None leaves each raster at its own."""
-        return None if self.resolution == "native" else self.resolution or self.trained_at
-
-    def applied(self, data: "Dataset", progress: "Progress") -> "Dataset":
-        """The data set with a look for each raster."""
+    def applied(self, data: Dataset) -> Dataset:
+        """The data set with a look for each raster. Without a `resolution`, the model may yet change its scale."""
         if data.rasters and data.task == "detection":
-            from harness.data.rasters.looks import with_looks  # brings rasterio
+            from harness.data.rasters.looks import choose_looks  # brings rasterio
 
-            data = with_looks(data, self)
-            looks = dict.fromkeys(str(raster.look) for raster in data.rasters.values())
-            progress.say(f"Rasters: {listing(looks, 2)}. Change with --bands, --stretch and --resolution.")
-        elif given := [name for name in ("bands", "stretch", "resolution") if getattr(self, name) is not None]:
+            rasters = {data.image_root / file: raster for file, raster in data.rasters.items()}
+            looks = choose_looks(rasters, self.bands, self.stretch)
+            chosen = with_looks(data, {file: looks[data.image_root / file] for file in data.rasters})
+            return at_resolution(chosen, self.resolution)
+        if given := [name for name in ("bands", "stretch", "resolution") if getattr(self, name) is not None]:
             raise InputError(
                 f"--{given[0]} is for detection on TIFFs that are georeferenced, large, deeper than 8 bits or of "
                 f"four bands or more, and {data.name} has none. Leave it out."

@@ -1,5 +1,6 @@
 """What scoring must know of rasters: where they lie, their blocks, and how much of each block is imagery."""
 
+import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from harness.data.rasters.records import Raster
 from harness.data.records import Dataset, Flags, Floats, Ints
 from harness.errors import InputError, counted, listing
 
+_CORNER_PX = 16
+
 
 def described(path: Path) -> Raster:
     """From the header alone."""
@@ -25,7 +28,7 @@ def described(path: Path) -> Raster:
 def surveyed(data: Dataset, rows: list[int]) -> Dataset:
     """With the images in these rows as rasters, and the labels that lie on their nodata ignored."""
     rasters = {row: described(data.image_path(row)) for row in rows}
-    sizes, on_nodata, not_alpha = data.images.sizes.copy(), np.zeros(len(data.labels), bool), []
+    sizes, on_nodata, not_alpha, collared = data.images.sizes.copy(), np.zeros(len(data.labels), bool), [], {}
     for row, raster in rasters.items():
         if sizes[row].all() and tuple(sizes[row]) != raster.size:
             raise InputError(
@@ -39,6 +42,8 @@ def surveyed(data: Dataset, rows: list[int]) -> Dataset:
             if alpha and not _is_a_mask(source, alpha):
                 alpha = None
                 not_alpha.append(data.images.files[row])
+            if (blank := _undeclared_nodata(source, alpha)) is not None:
+                collared[data.images.files[row]] = blank
             imaged, on_nodata[own] = _imagery(source, raster, alpha, data.labels.boxes[own])
         rasters[row] = msgspec.structs.replace(raster, alpha=alpha, imaged=tuple(imaged.ravel().tolist()))
     if len(rows) == len(data.images) and not any(any(raster.imaged) for raster in rasters.values()):
@@ -49,6 +54,11 @@ def surveyed(data: Dataset, rows: list[int]) -> Dataset:
         notes.append(
             f"The band marked as alpha in {listing(not_alpha, 3)} looks like imagery, such as near infrared, "
             "so it masks nothing."
+        )
+    if collared:
+        notes.append(
+            f"A corner of {listing(collared, 3)} is blank but not marked as nodata, so it counts towards the area and "
+            f"any stretch. If it is not ground, run: gdal_edit -a_nodata {next(iter(collared.values()))} FILE"
         )
     if hidden := int(np.sum(on_nodata & ~data.labels.ignored)):
         notes.append(f"Ignored, for lying on nodata: {counted(hidden, 'label')}.")
@@ -73,6 +83,18 @@ def _is_a_mask(source: Source, band: int) -> bool:
         if above_zero > 1_000_000:
             break
     return at_top > above_zero / 2
+
+
+def _undeclared_nodata(source: Source, alpha: int | None) -> int | None:
+    """Black or white, if a corner is nothing else. Reprojecting or clipping a raster often leaves such a collar."""
+    if min(source.shape) < _CORNER_PX:
+        return None
+    for left, top in itertools.product((0, source.width - _CORNER_PX), (0, source.height - _CORNER_PX)):
+        corner = left, top, left + _CORNER_PX, top + _CORNER_PX
+        values, imaged = read_bands(source, usual_bands(source), alpha, corner)
+        if imaged.all() and values.min() == values.max() in (0, 255):
+            return int(values.max())
+    return None
 
 
 def _imagery(source: Source, raster: Raster, alpha: int | None, boxes: Floats) -> tuple[Ints, Flags]:

@@ -11,8 +11,9 @@ from PIL import Image
 
 import harness
 from harness.errors import InputError
+from harness.models.spec import REFERENCE_WEIGHTS
 from tests.data.rasters.support import utm_grid, watching, write_coco, write_raster, write_scene
-from tests.models.support import picture, texture
+from tests.models.support import picture, red_onnx, texture
 from tests.runs.support import boxes_in, evaluate, find_red, record
 
 CAR = (20, 30, 40, 16)
@@ -146,13 +147,39 @@ def test_the_model_sees_its_resolution_and_boxes_return_in_the_rasters_pixels(me
 
 
 @heavy
-def test_only_the_reference_is_resampled_by_default():
+@pytest.mark.parametrize(
+    ("model", "options", "scale", "tile"),
+    [
+        ("reference", {}, 2, [512, 512]),
+        (REFERENCE_WEIGHTS, {}, 2, [512, 512]),
+        ("reference", {"resolution": "native", "model_args": {"imgsz": 256}, "protocol": "centre"}, 1, [256, 256]),
+        (find_red, {}, 1, None),
+    ],
+)
+def test_the_scale_and_tile_are_the_models_own_unless_chosen(model, options, scale, tile):
     write_scene(picture(96, 64), [CAR], grid=utm_grid(0.25))
-    scales = []
-    for model, options in ("reference", {}), ("reference", {"resolution": "native"}), (find_red, {}):
-        evaluate(model, overwrite=True, report=False, **options)
-        scales.append(record()["settings"]["rasters"]["ortho.tif"]["scale"])
-    np.testing.assert_allclose(scales, [(2, 2), (1, 1), (1, 1)], rtol=1e-3)
+    evaluate(model, report=False, **options)
+    assert record()["settings"]["rasters"]["ortho.tif"]["scale"] == pytest.approx([scale] * 2, rel=1e-3)
+    assert record()["settings"]["tile"] == tile
+
+
+@heavy
+def test_an_onnx_file_states_the_resolution_that_it_is_shown():
+    write_scene(picture(96, 64, [CAR]), [CAR], grid=utm_grid(0.25))
+    assert evaluate(red_onnx("red.onnx", shape=(1, 3, 256, 256), metres_per_px=0.1), report=False).overall.ap50 == 1
+    assert record()["settings"]["rasters"]["ortho.tif"]["scale"] == pytest.approx([2.5, 2.5], rel=1e-3)
+    with pytest.raises(InputError, match="'metres_per_px' is not a number above 0"):
+        evaluate(red_onnx("red.onnx", metres_per_px=0))
+
+
+@heavy
+@pytest.mark.parametrize(("blank", "nodata", "is_noted"), [(0, None, True), (255, None, True), (0, 0, False)])
+def test_a_collar_that_is_not_marked_as_nodata_gets_a_note(blank, nodata, is_noted):
+    pixels = picture(96, 64, [CAR])
+    pixels[:, -20:] = blank
+    write_scene(pixels, [CAR], nodata=nodata)
+    notes = evaluate(find_red, report=False).notes
+    assert any(f"gdal_edit -a_nodata {blank} " in note for note in notes) == is_noted
 
 
 @heavy
