@@ -117,6 +117,8 @@ def _labels(path: Path, hints: Hints) -> Found:
     _refuse_absent(path, "labels")
     if found := _found(path, hints):
         return found
+    if path.suffix.lower() in (".zip", ".tar", ".tgz") or path.name.lower().endswith(".tar.gz"):
+        raise InputError(f"{path}: is an archive. Unpack it, and pass the folder.")
     if path.is_dir() and hints.format:
         raise InputError(f"{path}: holds no labels in the format {hints.format}. Pass the labels themselves to --data.")
     problem = "holds no labels in a known format" if path.is_dir() else "is in no known format of labels"

@@ -19,6 +19,11 @@ def _base(name: str) -> str:
     return _path(name).rpartition("/")[2]
 
 
+def _folders(name: str) -> tuple[str, ...]:
+    """The innermost first."""
+    return tuple(_path(name).split("/")[-2::-1])
+
+
 def _stem(name: str) -> str:
     stem, _, suffix = _base(name).rpartition(".")
     return stem if stem and suffix in IMAGE_SUFFIXES else _base(name)
@@ -39,6 +44,7 @@ class FileIndex:
     def __init__(self, files: Sequence[str]) -> None:
         self._files = files
         self._tables: dict[Callable[[str], str], dict[str, list[int]]] = {}
+        self._namesakes: dict[tuple[Callable[[str], str], int], _Namesakes] = {}
 
     def find(self, name: str | int) -> list[int]:
         """The rows that the name could mean. A number has lost its leading zeros, so it can mean any padding."""
@@ -48,7 +54,7 @@ class FileIndex:
             return [self._exact[name]]
         for simplify in (_path, _base, _stem, _number):
             if rows := self._table(simplify).get(simplify(name)):
-                return self._in_agreeing_folder(name, rows)
+                return self._in_agreeing_folder(name, rows, simplify)
         # Only one side loses its prefix, as two dates look like two prefixes.
         return self._table(_as_uploaded).get(_stem(name)) or self._table(_stem).get(_as_uploaded(name), [])
 
@@ -63,11 +69,27 @@ class FileIndex:
                 table[simplify(file)].append(row)
         return self._tables[simplify]
 
-    def _in_agreeing_folder(self, name: str, rows: list[int]) -> list[int]:
+    def _in_agreeing_folder(self, name: str, rows: list[int], simplify: Callable[[str], str]) -> list[int]:
         """`D:/set/north/1.jpg` can mean `north/1.jpg` or `1.jpg`, but never `south/1.jpg`."""
-        folders = _path(name).split("/")[-2::-1]
-        return [
-            row
-            for row in rows
-            if all(a == b for a, b in zip(folders, _path(self._files[row]).split("/")[-2::-1], strict=False))
-        ]
+        if not (folders := _folders(name)):
+            return rows
+        namesakes = self._namesakes.get((simplify, rows[0])) or _Namesakes(self._files, rows)
+        if len(rows) > 1:
+            self._namesakes[simplify, rows[0]] = namesakes
+        return namesakes.agreeing_with(folders)
+
+
+class _Namesakes:
+    """Files of one name by their folders, as each of a thousand videos may have a frame `0001.jpg`."""
+
+    def __init__(self, files: Sequence[str], rows: list[int]) -> None:
+        self._ending_in: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        self._exactly_in: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for row in rows:
+            self._exactly_in[folders := _folders(files[row])].append(row)
+            for depth in range(1, len(folders) + 1):
+                self._ending_in[folders[:depth]].append(row)
+
+    def agreeing_with(self, folders: tuple[str, ...]) -> list[int]:
+        shallower = (row for depth in range(len(folders)) for row in self._exactly_in.get(folders[:depth], ()))
+        return sorted([*self._ending_in.get(folders, ()), *shallower])

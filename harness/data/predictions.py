@@ -1,6 +1,6 @@
 """Predictions as a file holds them, and their join to a data set's images and classes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -31,7 +31,7 @@ class Predictions:
     scores: Floats
     place: Callable[[int], str]
     """Names the file and a row's place in it."""
-    file_names: dict[int | str, str] = field(default_factory=dict)
+    file_names: Mapping[int | str, int | str] = field(default_factory=dict)
     """For each image key, if the file says. These are then trusted above the ids."""
     class_names: dict[int | str, str] = field(default_factory=dict)
     box_format: BoxFormat | None = None
@@ -83,7 +83,8 @@ def image_readings(predictions: Predictions, data: Dataset, image_key: ImageKey 
 
     way = min(failures, key=lambda way: (len(failures[way]), -sum(map(len, found[way]))))
     at = failures[way][0]
-    key, place = predictions.image_keys[at], predictions.place(int(np.argmax(predictions.image == at)))
+    key, own = predictions.image_keys[at], np.flatnonzero(predictions.image == at)
+    place = predictions.place(int(own[0])) if len(own) else predictions.source
     key = predictions.file_names.get(key, key) if way == "name" else key
     if found[way][at]:
         files = listing(data.images.files[row] for row in found[way][at])

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from harness.data.classes import classes_by_name
-from harness.data.formats.hints import Hints
+from harness.data.formats.hints import LAYOUT_WORDS, Hints
 from harness.data.formats.image_sizes import filled_sizes
 from harness.data.geometry import BOX_FORMATS, LARGEST_FRACTION, BoxFormat, to_xywh
 from harness.data.numbering import numberings
@@ -22,7 +22,6 @@ from harness.scoring.protocols import shaped
 _SAMPLE = 500
 _PLENTY = 10
 """So many boxes do not all fit by chance."""
-_FORMAT_WORDS = {"xywh": "corner and size", "xyxy": "two corners", "cxcywh": "centre and size"}
 _FRACTIONS = "All boxes lie between 0 and 1, like fractions of the image, but they are read as pixels."
 
 _Reading = tuple[ImageKey, BoxFormat]
@@ -120,6 +119,11 @@ def read_against(
         raise InputError(
             f"{predictions.source}: {_FRACTIONS} Pass --box-format xywhn, xyxyn or cxcywhn, "
             "and --images or --image-size if the labels lack the images' sizes."
+        )
+    elif probe.expected >= _PLENTY and 50 * fits[best].hits < probe.expected:
+        notes.append(
+            f"{predictions.source}: hardly any of its best boxes is on a label. Unless the model is that poor, check "
+            "the order of the numbers in a row, and that the boxes are of the whole images at the labels' size."
         )
 
     sizes = data.images.sizes[raw.image] if usual[1].endswith("n") else None
@@ -221,6 +225,6 @@ def _advice(usual: _Reading, better: _Reading) -> Iterator[str]:
     if better[1] != usual[1]:
         unit = "fractions of the image" if better[1].endswith("n") else "pixels"
         yield (
-            f"The boxes fit the labels far better as {better[1]} ({_FORMAT_WORDS[better[1].removesuffix('n')]}, in "
+            f"The boxes fit the labels far better as {better[1]} ({LAYOUT_WORDS[better[1].removesuffix('n')]}, in "
             f"{unit}) than as xywh. Pass --box-format {better[1]}, or --box-format xywh to keep them as they are."
         )

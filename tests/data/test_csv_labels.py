@@ -1,7 +1,9 @@
 """Labels in CSV and Parquet tables."""
 
 import csv
+from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -12,6 +14,7 @@ from harness.data.formats import coco
 from harness.data.formats.csv_labels import read_labels
 from harness.data.formats.hints import Hints
 from harness.data.formats.table_columns import holds_labels
+from harness.data.load import load_dataset
 from tests.data.tables import BOXES, EXPECTED, SIZE, fields, labels_of, table, written
 
 HEADER, LAYOUT = "file_name,xmin,ymin,xmax,ymax,class", "file x y X Y class"
@@ -162,3 +165,15 @@ def test_the_public_open_images_sample_has_the_boxes_of_its_coco_copy(test_data)
     ours = sorted(labels_of(read_labels(folder / "openimages.csv", Hints(image_size=copy))))
     theirs = sorted(labels_of(coco.read_labels(copy)))
     assert [(*row[:2], pytest.approx(row[2], abs=1e-3)) for row in ours] == theirs
+
+
+@pytest.mark.parametrize("first", ["a.jpg,n/a,1,9,9,car", "a.jpg,1,9,9,car", "a.jpg,1,1,9,9,car,red"])
+def test_a_faulty_first_row_without_a_header_is_not_taken_for_a_title(first):
+    with pytest.raises(InputError, match="line 2"):
+        load_dataset(written(f"Survey\n{first}\nb.jpg,1,1,9,9,car\n"))
+
+
+def test_a_folder_stands_for_its_one_parquet_table():
+    Path("set").mkdir()
+    pd.read_csv(written(CLEAN)).to_parquet("set/boxes.parquet")
+    assert labels_of(load_dataset("set")) == EXPECTED

@@ -8,6 +8,7 @@ import pytest
 
 import harness
 from harness import InputError
+from harness.data.load import load_predictions
 from harness.models.detector import Found
 from harness.runs.answer import Answer
 from harness.runs.table import write_answers
@@ -117,3 +118,25 @@ def test_a_submissions_table_says_how_it_is_scored():
     submissions = Path(harness.__file__).parents[1] / "submissions"
     with pytest.raises(InputError, match=r"is a submission's table.*harness validate"):
         ap(written(min(submissions.rglob("predictions.parquet")).read_bytes(), "copy.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "suffix"),
+    [
+        ("formats.table_cells.MOST_ROWS", 2, "parquet"),
+        ("formats.table_cells.MOST_FILE_BYTES", 99, "parquet"),
+        ("files.MOST_FILE_BYTES", 99, "csv"),
+    ],
+)
+def test_a_table_past_a_limit_is_refused(monkeypatch, limit, most, suffix):
+    getattr(pd.read_csv(written(CLEAN)), f"to_{suffix}")(path := Path(f"large.{suffix}"))
+    assert len(load_predictions(path).scores) == len(BOXES)
+    monkeypatch.setattr(f"harness.data.{limit}", most)
+    with pytest.raises(InputError, match=f"large.{suffix}: .*over the limit"):
+        load_predictions(path)
+
+
+def test_a_header_is_looked_for_below_as_many_rows_as_the_docs_say():
+    assert len(load_predictions(written("Title\n" * 49 + CLEAN)).scores) == len(BOXES)
+    with pytest.raises(InputError, match="no header row"):
+        load_predictions(written("Title\n" * 50 + table("image_id,x,y,w,h,score", "id x y w h score")))

@@ -10,7 +10,7 @@ from harness.errors import InputError
 
 YAML = (".yaml", ".yml")
 USUAL_YAMLS = ("data.yaml", "data.yml", "dataset.yaml")
-NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
+NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 _NAME_AND_NUMBER = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,9})")
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ def find_header(text: str, merit: Callable[[Header], int], widest: bool = True) 
 
 def column_names(path: Path, header: Header) -> list[str]:
     names = [column_name(cell) for cell in header.cells]
-    if repeated := sorted({name for name in names if name and names.count(name) > 1}):
+    if repeated := sorted(name for name, uses in Counter(names).items() if name and uses > 1):
         raise InputError(f"{path}, line {header.line}: has the column {repeated[0]!r} twice. Rename or remove one.")
     return names
 

@@ -9,7 +9,14 @@ import numpy as np
 
 from harness.data.attributes import with_columns
 from harness.data.formats.hints import Hints
-from harness.data.formats.rows import Rows, build_dataset, build_predictions, class_keys, with_difficult
+from harness.data.formats.rows import (
+    Rows,
+    build_dataset,
+    build_predictions,
+    class_keys,
+    of_present_images,
+    with_difficult,
+)
 from harness.data.formats.text_lines import Lines, image_files
 from harness.data.geometry import around
 from harness.data.predictions import Predictions
@@ -43,10 +50,11 @@ def read_labels(source: Path, hints: Hints) -> Dataset:
         place=lines.place,
     )
     rows, notes = with_difficult(rows, np.array([difficult for _, difficult in ends], bool), hints)
-    data = build_dataset(rows, hints, files=files, notes=notes)
-    return _with_headers(
-        data, *([stated.get((key, at), "") for at in range(len(files))] for key in ("gsd", "imagesource"))
-    )
+    whole = build_dataset(rows, hints, files=files, notes=notes)
+    data = of_present_images(whole, hints)
+    place = {file: at for at, file in enumerate(whole.images.files)}
+    columns = ([stated.get((key, place[file]), "") for file in data.images.files] for key in ("gsd", "imagesource"))
+    return _with_headers(data, *columns)
 
 
 def _class_and_difficulty(tail: str) -> tuple[str, bool] | None:

@@ -6,11 +6,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack, cast
 
 from harness.data.geometry import BOX_FORMATS, BoxFormat
 from harness.errors import InputError, listing
 
+LAYOUT_WORDS = {"xywh": "corner and size", "xyxy": "two corners", "cxcywh": "centre and size"}
+LABEL_OPTIONS = ("format", "images", "image_size", "label_box_format", "ignore_difficult")
+"""The `HintOptions` that mean nothing without labels of one's own."""
 _SIZE = re.compile(r"(\d{1,9})(?:\s*[x×*, ]\s*(\d{1,9}))?", re.IGNORECASE)
 
 
@@ -53,7 +56,7 @@ class Hints:
     to_train: bool = False
     """Without a `split`, take the training one instead of a held-out one."""
     predictions: Path | None = None
-    """Those being scored. A full COCO document lends its image sizes to labels that have none."""
+    """Those being scored. Labels then need no images, and a full COCO document lends them its image sizes."""
 
     @classmethod
     def of(cls, **options: Unpack[HintOptions]) -> Self:
@@ -78,9 +81,19 @@ class Hints:
         )
 
 
+def taken_hints(options: dict[str, Any]) -> HintOptions:
+    """Removes the `HintOptions` from among other keywords."""
+    return cast(HintOptions, {name: options.pop(name) for name in options.keys() & HintOptions.__optional_keys__})
+
+
 def check_choice(option: str, value: str | None, choices: Collection[str]) -> None:
     if value is not None and value not in choices:
         raise InputError(f"--{option} must be one of {listing(choices, 20)}, not {value!r}.")
+
+
+def is_size(text: str) -> bool:
+    """Whether --image-size means a size rather than labels."""
+    return bool(_SIZE.fullmatch(text.strip()))
 
 
 def _image_size(given: str | Path | int | tuple[int, int] | None) -> tuple[int, int] | Path | None:

@@ -5,9 +5,9 @@ import io
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from PIL import Image
 from harness.data.files import replacing, write_whole
 from harness.data.formats.csv_file import heading, names_an_image
 from harness.data.formats.hints import Hints
+from harness.data.formats.splits import chosen_split
 from harness.data.hub.failures import UnreachableError, explained
 from harness.data.hub.repository import COMMIT, MAIN, Repository
 from harness.data.machine import cache_folder
@@ -30,7 +31,6 @@ from harness.errors import InputError, listing, needs_extra
 HUB = "hf://datasets/"
 MOST_IMAGES = 1_000_000
 FILE_COLUMN = "__file__"
-_HELD_OUT = ("validation", "val", "valid", "dev", "test", "train")
 _SAVED = ("state.json", "dataset_dict.json")
 _NAME_COLUMNS = ("filename", "imagefilename", "imagename", "imagepath")
 _UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f]|(^|/)(\.|/|$)|[^/]{200}')
@@ -139,7 +139,7 @@ def _built(datasets: Any, source: Source, hints: Hints, scratch: Path) -> tuple[
         cache_dir=str(scratch),
     )
     files = builder.config.data_files
-    split, notes = _chosen_split(source, list(map(str, files)), asked, hints.to_train)
+    split, notes = _chosen_split(source, list(map(str, files)), replace(hints, split=asked))
     builder.config.data_files = type(files)({split: files[split]})  # the other splits are not downloaded
     if source.commit:
         Progress().say(f"Fetching {split} of {source.title}")
@@ -151,20 +151,13 @@ def _saved(datasets: Any, source: Source, hints: Hints) -> tuple[Any, str, list[
     """A folder that `save_to_disk` wrote."""
     saved = datasets.load_from_disk(source.path)
     splits = saved if isinstance(saved, dict) else {str(saved.split or "test"): saved}
-    split, notes = _chosen_split(source, list(splits), hints.split or "", hints.to_train)
+    split, notes = _chosen_split(source, list(splits), hints)
     return splits[split], split, notes
 
 
-def _chosen_split(source: Source, splits: list[str], asked: str, to_train: bool) -> tuple[str, list[str]]:
-    if asked in splits or (len(splits) == 1 and not asked):
-        return asked or splits[0], []
-    if asked:
-        wanted: Sequence[str] = _HELD_OUT[:4] if asked in _HELD_OUT[:4] else ()
-    else:
-        wanted = ("train",) if to_train else _HELD_OUT
-    if not (split := next((name for name in wanted if name in splits), None)):
-        raise InputError(f"{source.title}: has no split {asked or wanted[0]!r}. Pass --split with {listing(splits)}.")
-    return split, [] if asked or to_train else [f"Of the splits {listing(splits)}, {split} is used. See --split."]
+def _chosen_split(source: Source, splits: list[str], hints: Hints) -> tuple[str, list[str]]:
+    """`datasets` gives a name to the only split, too, which then says nothing."""
+    return (splits[0], []) if len(splits) == 1 and not hints.split else chosen_split(source.title, splits, hints)
 
 
 def _image_files(source: Source, table: Any, image: str, folder: Path, scratch: Path) -> tuple[str | None, list[str]]:

@@ -1,5 +1,6 @@
 """Detection data sets as the Hub holds them: a row for each image, with its objects in lists."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,15 +41,15 @@ def read_labels(source: str | Path, hints: Hints) -> Dataset:
     address = str(source)
     if address.startswith("hf:") and not address.startswith(HUB):
         raise InputError(f"--data {address}: write {HUB}ORG/NAME, or pass a pushed benchmark to --benchmark.")
-    if not address.startswith(HUB) and Path(address).is_file() and not _embeds_images(Path(address)):
-        return csv_labels.read_labels(Path(address), hints)
+    if not address.startswith(HUB) and (table := _plain_table(Path(address))):
+        return csv_labels.read_labels(table, hints)
     folder, about = cached_split(address, hints)
     root = Path(about.image_root or folder / "images")
     whole = pq.read_table(folder / "rows.parquet")
     columns = {name: whole[name].combine_chunks() for name in whole.column_names}
     files = columns.pop(FILE_COLUMN).to_pylist()
     if len(set(files)) < len(files):
-        twice = next(file for file in files if files.count(file) > 1)
+        twice = Counter(files).most_common(1)[0][0]
         raise InputError(f"{address}: has several rows for {twice}. Put all of an image's objects in one.")
     title = Path(address.removeprefix(HUB))  # a path has no room for the double slash
     images = arrow_table(title, columns, lambda row: f"{title}, row {row} of {about.split}")
@@ -78,8 +79,13 @@ def read_labels(source: str | Path, hints: Hints) -> Dataset:
     return _with_image_columns(data, images, about.features, holder)
 
 
+def _plain_table(path: Path) -> Path | None:
+    """A Parquet file without images, or the only such file at the top of a folder. It needs no extra."""
+    files = [path] if path.is_file() else [file for file in path.glob("*.parquet") if file.stem != "metadata"]
+    return files[0] if len(files) == 1 and not _embeds_images(files[0]) else None
+
+
 def _embeds_images(path: Path) -> bool:
-    """Any other Parquet file is a plain table of boxes, which needs no extra."""
     try:
         return any(part.name.endswith(".bytes") for field in pq.read_schema(path) for part in field.flatten())
     except (OSError, ValueError, pa.ArrowException):

@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from harness.data.formats.hints import Hints
+from harness.data.formats.splits import split_of
 from harness.data.names import IMAGE_SUFFIXES, FileIndex
-from harness.errors import InputError, listing
+from harness.errors import InputError, counted, listing
 
 _IMAGE_FOLDERS = ("images", "jpegimages", "img", "imgs", "data", "obj_train_data")
 _ELSEWHERE = re.compile(r"/|\.\./|\w+:")
@@ -57,6 +58,10 @@ def locate(source: Path, names: Sequence[str], hints: Hints) -> tuple[Path, list
     return best
 
 
+def left_out(imageless: Sequence[str]) -> str:
+    return f"Labels are left out for {counted(len(imageless), 'missing image')}: {listing(imageless, 3)}. See --images."
+
+
 def _as_copied(name: str) -> str:
     """The folders in another machine's path or in an address say nothing about those here."""
     return unquote(name).rpartition("/")[2] if _ELSEWHERE.match(name) else unquote(name)
@@ -69,9 +74,12 @@ def image_folders(source: Path, hints: Hints) -> Iterator[tuple[Path, bool]]:
         return
     source = Path(os.path.abspath(source))  # noqa: PTH100 (resolving would leave a linked folder's neighbours)
     here = source if source.is_dir() else source.parent
-    split = source.name.partition(".")[0].rpartition("_")[2]
+    words = source.name.partition(".")[0].split("_")
+    split = next(filter(split_of, reversed(words)), words[-1])
     yield here, source.is_dir()
-    yield from ((folder, True) for folder in _subfolders(here, _IMAGE_FOLDERS))
+    usual = _subfolders(here, _IMAGE_FOLDERS)
+    of_split = [below for folder in (*usual, here) for below in _subfolders(folder, [split])]
+    yield from ((folder, True) for folder in (*of_split, *usual))
     for labels in here, here.parent:
         if source.is_dir() or re.search("label|annot", labels.name, re.IGNORECASE):  # then also beside it
             inner = split if labels == here else here.name

@@ -64,4 +64,6 @@ def _borrow(sizes: Ints, files: Sequence[str], lent: Images | None) -> list[int]
 def _images_of(lender: Path, is_stated: bool) -> Images | None:
     from harness.data.load import load_dataset  # which imports every reader, and so this module
 
-    return listed_images(lender) or (load_dataset(lender).images if is_stated else None)
+    return listed_images(lender) or (
+        load_dataset(lender, hints=Hints(predictions=lender)).images if is_stated else None
+    )

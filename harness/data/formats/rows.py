@@ -1,5 +1,6 @@
 """From the rows that a reader has parsed to a data set or to predictions."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,12 +11,12 @@ from typing import TypeVar
 import numpy as np
 
 from harness.data.formats.hints import Hints
-from harness.data.formats.image_files import locate
+from harness.data.formats.image_files import left_out, locate
 from harness.data.formats.image_sizes import filled_sizes
 from harness.data.geometry import LARGEST_FRACTION, BoxFormat, areas, to_xywh
 from harness.data.predictions import LARGEST_COORDINATE, Predictions, refuse_bad_boxes, refuse_bad_scores
 from harness.data.records import Dataset, Flags, Floats, Images, Ints, Labels
-from harness.errors import InputError, counted, listing
+from harness.errors import InputError, listing
 
 Key = int | str
 T = TypeVar("T")
@@ -79,6 +80,17 @@ def build_dataset(
     return Dataset(name, tuple(classes.values()), tuple(classes), images, labels, root, notes=(*notes, *size_notes))
 
 
+def of_present_images(data: Dataset, hints: Hints) -> Dataset:
+    """People copy a few images of a large set, and its whole folder of labels."""
+    if hints.predictions:
+        return data
+    present = np.array([os.path.isfile(f"{data.image_root}/{file}") for file in data.images.files])  # noqa: PTH113
+    if present.all() or not present.any():
+        return data
+    note = left_out([data.images.files[row] for row in np.flatnonzero(~present).tolist()])
+    return replace(data.take(np.flatnonzero(present)), notes=(*data.notes, note))
+
+
 def build_predictions(
     rows: Rows,
     hints: Hints,
@@ -125,8 +137,7 @@ def with_difficult(rows: Rows, difficult: Flags, hints: Hints) -> tuple[Rows, li
     """They count unless the user says otherwise, as they do in COCO and YOLO copies of the same labels."""
     if hints.ignore_difficult or not difficult.any():
         return replace(rows, ignored=difficult), []
-    marked = counted(int(difficult.sum()), "label")
-    return rows, [f"{marked} marked difficult are counted. --ignore-difficult ignores them, as VOC and DOTA do."]
+    return rows, ["Labels marked difficult are counted. --ignore-difficult ignores them, as VOC and DOTA do."]
 
 
 def class_keys(names: Sequence[str]) -> list[Key]:

@@ -12,11 +12,11 @@ _WORD = re.compile(r"(?<![a-z])(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:
 
 def split_of(name: str) -> str | None:
     """train, val or test for names such as `valid`, `instances_val2017.json` and `VisDrone2019-DET-test-dev`."""
-    words = _WORD.findall(name.lower())
+    words = _WORD.findall("val" if name.lower() == "dev" else name.lower())
     return "".join(words[-1]) if words else None
 
 
-def chosen_split(source: Path, names: Sequence[str], hints: Hints) -> tuple[str, list[str]]:
+def chosen_split(source: Path | str, names: Sequence[str], hints: Hints) -> tuple[str, list[str]]:
     """The name that --split means, or else the held-out one, with a note if there was a choice."""
     if not names:
         raise no_splits(source)
@@ -40,5 +40,5 @@ def chosen_split(source: Path, names: Sequence[str], hints: Hints) -> tuple[str,
     return found[0], [note] * bool(others and not hints.split and not hints.to_train)
 
 
-def no_splits(source: Path) -> InputError:
+def no_splits(source: Path | str) -> InputError:
     return InputError(f"{source}: has no splits. Leave out --split.")

@@ -113,8 +113,12 @@ def boxes_header(text: str) -> Header | None:
     """The row that names the columns. For keras-retinanet's files, which have none, one above the first box."""
     if header := find_header(text, lambda header: any(header.cells[1:]) and has_boxes(header.cells)):
         return header
-    first = find_header(text, lambda header: _is_keras_row(header.cells), widest=False)
-    return first and Header(first.separator, first.line - 1, _KERAS_RETINANET, first.cells)
+    if not (sound := find_header(text, lambda header: _is_keras_row(header.cells), widest=False)):
+        return None
+    # A faulty row above it is no title, and must not be passed over as one.
+    first = find_header(text, lambda row: row.separator == sound.separator and names_an_image(row.cells[0]), False)
+    first = first or sound
+    return Header(first.separator, first.line - 1 - "".join(first.cells).count("\n"), _KERAS_RETINANET, first.cells)
 
 
 def _is_keras_row(cells: list[str]) -> bool:

@@ -4,12 +4,12 @@ from typing import cast
 
 import numpy as np
 
+from harness.data.formats.hints import LAYOUT_WORDS
 from harness.data.formats.table_boxes import are_fractions
 from harness.data.geometry import BoxFormat, areas, to_xywh, to_xyxy
 from harness.data.records import Floats, Ints
 from harness.errors import InputError
 
-_WORDS = {"xywh": "corner and size", "xyxy": "two corners", "cxcywh": "centre and size"}
 _SLACK_PX = 1.5
 _ENOUGH = 3
 """Fewer boxes than this may leave the image by a labeller's slip."""
@@ -23,7 +23,7 @@ def checked_layout(
         return "xywh", ""
     unit = "n" if are_fractions(boxes) else ""
     is_ordered = may_be_corners and np.mean((boxes[:, 2:] >= boxes[:, :2]).all(axis=1)) >= 0.95
-    layouts = [cast(BoxFormat, name + unit) for name in _WORDS if name != "xyxy" or is_ordered]
+    layouts = [cast(BoxFormat, name + unit) for name in LAYOUT_WORDS if name != "xyxy" or is_ordered]
     # Fractions show which boxes leave the image without its size.
     scale = np.where(sizes > 0, sizes, 1000) if unit else sizes
     pixels = {layout: to_xywh(boxes, layout, scale) for layout in layouts}
@@ -44,15 +44,13 @@ def checked_layout(
             "they are read. Check the images' sizes, or state the layout with --label-box-format."
         )
     if len(layouts) > 1:
-        choices = " or ".join(f"{layout} ({_WORDS[layout.removesuffix('n')]})" for layout in layouts)
+        choices = " or ".join(f"{layout} ({LAYOUT_WORDS[layout.removesuffix('n')]})" for layout in layouts)
         raise InputError(
             f"{source}: boxes such as {boxes[0].tolist()} could be {choices}. "
             f"Say which, as in --label-box-format {layouts[0]}."
         )
-    words = _WORDS[layouts[0].removesuffix("n")]
-    return layouts[
-        0
-    ], f"Labels are read as {layouts[0]} ({words}), as {reason}. --label-box-format states another layout."
+    read_as = f"{layouts[0]} ({LAYOUT_WORDS[layouts[0].removesuffix('n')]})"
+    return layouts[0], f"Labels are read as {read_as}, as {reason}. --label-box-format states another layout."
 
 
 def _leaving(boxes: Floats, sizes: Ints) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.data.formats.hints import Hints
-from harness.data.formats.rows import Rows, build_dataset, build_predictions, class_keys
+from harness.data.formats.rows import Rows, build_dataset, build_predictions, class_keys, of_present_images
 from harness.data.formats.text_lines import Lines, image_files
 from harness.data.geometry import LARGEST_FRACTION
 from harness.data.predictions import Predictions
@@ -30,17 +30,22 @@ def read_labels(source: Path, hints: Hints) -> Dataset:
         )
     images, box_format = lines.per_row(list(files)), hints.label_box_format
     rows = Rows(source=source, images=images, classes=classes, boxes=boxes, box_format=box_format, place=lines.place)
-    return build_dataset(rows, hints, files=files)
+    return of_present_images(build_dataset(rows, hints, files=files), hints)
 
 
 def read_predictions(source: Path, hints: Hints) -> Predictions:
-    """The score may also come last, where it alone lies between 0 and 1."""
+    """The score may also come last, where it alone lies between 0 and 1, or else between 0 and 100."""
     files = image_files(source, ".txt")
     lines = Lines.read(list(files.values()), _PREDICTION)
     is_scored = not len(lines) or bool(_SCORED.search(lines.texts[0]))
     classes, table = _table(lines, 4 + is_scored)
-    first, last = (((column >= 0) & (column <= 1)).all() for column in (table[:, 0], table[:, -1]))
-    at = -1 if last and not first else 0
+    is_score = [[((column >= 0) & (column <= most)).all() for column in table.T] for most in (1, 100)]
+    if is_scored and is_score[0][-2] and not any(is_score[0][:-2]):
+        raise InputError(
+            f"{lines.place(0)}: seems to have the box, the score and then the class. For VisDrone's categories, pass "
+            "--predictions-format visdrone. Otherwise write the class first, or all rows as one CSV file with a header."
+        )
+    at = next((0 if own[0] else -1 for own in is_score if own[0] or own[-1]), 0)
     rows = Rows(
         source=source,
         images=lines.per_row(list(files)),

@@ -1,5 +1,6 @@
 """The `predictions.json` of ultralytics' `val(save_json=True)`: COCO results, or polygons for oriented boxes."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,9 +29,16 @@ class _Oriented(msgspec.Struct, gc=False):
 def read_predictions(path: Path, hints: Hints) -> Predictions:
     """Unless the format is stated, the join finds out how the classes are numbered, as versions differ in that."""
     predictions = _oriented(path) if _is_oriented(path) else coco_results.read_results(path)
+    if not predictions.file_names and (hints.predictions_format == "ultralytics" or _goes_by_stems(path)):
+        predictions = replace(predictions, file_names={key: key for key in predictions.image_keys})
     if hints.predictions_format is None:
         return predictions
     return replace(predictions, first_class="ids" if hints.predictions_format == "coco" else 1)
+
+
+def _goes_by_stems(path: Path) -> bool:
+    """Recent versions add the file's name, which shows that an `image_id` of 1 is `0001.jpg`, not the labels' id."""
+    return bool(re.match(rb'\[\s*{\s*"image_id":\s*(\d+),\s*"file_name":\s*"0*\1\.\w+"', head(path)))
 
 
 def _is_oriented(path: Path) -> bool:

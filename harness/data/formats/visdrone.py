@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from harness.data.formats.hints import Hints
-from harness.data.formats.rows import EVERY_CLASS, Rows, build_dataset, build_predictions
+from harness.data.formats.rows import EVERY_CLASS, Rows, build_dataset, build_predictions, of_present_images
 from harness.data.formats.text_lines import Lines, image_files
+from harness.data.geometry import areas, to_xyxy
 from harness.data.predictions import Predictions
-from harness.data.records import Dataset, Floats
+from harness.data.records import Dataset, Flags, Floats, Ints
 
 _NAMES = "pedestrian people bicycle car van truck tricycle awning-tricycle bus motor"
 CLASSES = dict(enumerate(_NAMES.split(), 1))
@@ -26,8 +27,19 @@ def read_labels(source: Path, hints: Hints) -> Dataset:
     assert rows.scores is not None
     lines.refuse(~np.isin(rows.scores, (0, 1)), "has a score other than 0 or 1, as results do")
     classes = [EVERY_CLASS if number in (_REGION, _OTHERS) else number for number in rows.classes]
-    rows = replace(rows, classes=classes, ignored=rows.scores == 0)
-    return build_dataset(rows, replace(hints, classes=None), files=files, names=CLASSES)
+    covered = _in_regions(rows.boxes, lines.file, np.flatnonzero(np.array(rows.classes) == _REGION))
+    rows = replace(rows, classes=classes, ignored=(rows.scores == 0) | covered)
+    return of_present_images(build_dataset(rows, replace(hints, classes=None), files=files, names=CLASSES), hints)
+
+
+def _in_regions(boxes: Floats, image: Ints, regions: Ints) -> Flags:
+    """The labels that are at least half inside an ignored region, which VisDrone's toolkit drops. `image` ascends."""
+    corners, covered = to_xyxy(boxes), np.zeros(len(boxes), bool)
+    for region, *span in zip(regions, *np.searchsorted(image, [image[regions], image[regions] + 1]), strict=True):
+        own = slice(*span)
+        sides = np.minimum(corners[own, 2:], corners[region, 2:]) - np.maximum(corners[own, :2], corners[region, :2])
+        covered[own] |= (sides > 0).all(axis=1) & (2 * sides.prod(axis=1) >= areas(boxes[own]))
+    return covered
 
 
 def read_predictions(source: Path, hints: Hints) -> Predictions:

@@ -7,11 +7,13 @@ import numpy as np
 
 from harness.data.files import read_text
 from harness.data.formats.hints import Hints
-from harness.data.formats.rows import Rows, build_dataset, with_difficult
+from harness.data.formats.rows import Rows, build_dataset, of_present_images, with_difficult
+from harness.data.formats.sniffing import head
 from harness.data.formats.splits import chosen_split, split_of
 from harness.data.formats.text_lines import image_files
 from harness.data.formats.xml_file import numbers, read_xml
 from harness.data.geometry import around, turned
+from harness.data.names import FileIndex
 from harness.data.records import Dataset
 from harness.errors import InputError
 
@@ -49,7 +51,7 @@ def read_labels(source: Path, hints: Hints) -> Dataset:
         place=places.__getitem__,
     )
     rows, more = with_difficult(rows, np.array(difficult, bool), hints)
-    return build_dataset(rows, hints, files=files, sizes=sizes, notes=[*notes, *more])
+    return of_present_images(build_dataset(rows, hints, files=files, sizes=sizes, notes=[*notes, *more]), hints)
 
 
 def _corners(place: str, entry: Element) -> list[float]:
@@ -69,13 +71,22 @@ def _of_split(source: Path, files: dict[str, Path], hints: Hints) -> tuple[dict[
     """The lists in ImageSets/Main say which images are in a split."""
     lists = sorted((source.absolute().parent / "ImageSets/Main").glob("*.txt")) if source.is_dir() else []
     splits = {
-        path.stem: path for path in lists if path.stem == hints.split or ("_" not in path.stem and split_of(path.stem))
+        path.stem: path
+        for path in lists
+        if path.stem == hints.split or ("_" not in path.stem and split_of(path.stem) and head(path))
     }
     if not (splits or hints.split):
         return files, []
     name, notes = chosen_split(source, list(splits), hints)
-    listed = [Path(line.split()[0]).name for line in read_text(splits[name]).splitlines() if line.strip()]
-    stems = [name if name in files else name.rpartition(".")[0] or name for name in listed]
-    if absent := [stem for stem in stems if stem not in files]:
-        raise InputError(f"{splits[name]}: lists {absent[0]}, which has no file in {source}. Add it, or take it out.")
-    return {stem: files[stem] for stem in stems}, notes
+    stems, chosen = list(files), {}
+    index = FileIndex(stems)
+    for line in filter(str.strip, read_text(splits[name]).splitlines()):
+        # A class's own list has a flag after each name, and some tools write whole paths.
+        found = index.find(line) or index.find(line.split()[0])
+        if len(found) != 1:
+            raise InputError(
+                f"{splits[name]}: lists {line.strip()}, which has {'several files' if found else 'no file'} in "
+                f"{source}. Fix the name, or take it out."
+            )
+        chosen[stems[found[0]]] = files[stems[found[0]]]
+    return chosen, notes

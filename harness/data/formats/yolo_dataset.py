@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from harness.data.files import read_text
+from harness.data.formats import dota
 from harness.data.formats.class_lists import YAML, checked_names, names_near, read_yaml
 from harness.data.formats.hints import Hints
-from harness.data.formats.image_files import images_in, is_image, locate
+from harness.data.formats.image_files import images_in, is_image, left_out, locate
+from harness.data.formats.splits import chosen_split, no_splits
 from harness.data.formats.text_lines import files_in, image_files
 from harness.data.formats.yolo_rows import labelled
 from harness.data.records import Dataset
-from harness.errors import InputError, counted, listing
+from harness.errors import InputError
 
 _SPLITS = ("val", "test", "train")
 
@@ -24,37 +26,50 @@ def read_labels(source: Path, hints: Hints) -> Dataset:
     document = read_yaml(source)
     if "names" not in document and not hints.classes:
         raise InputError(f"{source}: must name every class, as in names: [drone, bird]. Add that, or pass --classes.")
-    if not (hints.split or any(document.get(name) for name in _SPLITS)):
-        document["train" if hints.to_train else "val"] = "images" if source.with_name("labels").is_dir() else "."
     names = hints.classes or checked_names(source, document.get("names"))
-    split = _split(source, document, hints)
-    entries = [str(entry).replace("\\", "/") for entry in _as_list(document[split])]
-    several = sum(bool(document.get(name)) for name in _SPLITS) > 1
+    if splits := [name for name in document if (name in _SPLITS or name == hints.split) and document[name]]:
+        split, notes = chosen_split(source, splits, hints)
+    elif hints.split:
+        raise no_splits(source)
+    else:
+        document[split := "val"], notes = "images" if source.with_name("labels").is_dir() else ".", []
+    data = _of_split(source, document, split, names, hints)
     name = source.resolve().parent.name
-    places = [_place(source, document, entry) for entry in entries]
-    if len(entries) == 1 and (hints.images or places[0] is None):
-        twin = _place(source, document, _label_path(entries[0]))
+    return replace(data, name=f"{name} {split}" if len(splits) > 1 else name, notes=(*notes, *data.notes))
+
+
+def _of_split(index: Path, document: dict[str, Any], split: str, names: tuple[str, ...], hints: Hints) -> Dataset:
+    entries = [str(entry).replace("\\", "/") for entry in _as_list(document[split])]
+    places = [_place(index, document, entry) for entry in entries]
+    paths = sorted({path for place in places if place for path in _images(index, place)})
+    has_keypoints, is_list = "kpt_shape" in document, any(place and place.is_file() for place in places)
+    if len(entries) == 1 and not is_list and (hints.images or not paths):  # the labels say which images there are
+        twin = _place(index, document, _label_path(entries[0]))
         if twin and twin.is_dir() and _label_path(entries[0]) != entries[0]:
-            return replace(_of_folder(twin, names, hints), name=f"{name} {split}" if several else name)
-        labels = source.with_name("labels")
-        if any(files_in(labels, ".txt", deep=False)) and (hints.images or not source.with_name("images").exists()):
-            data = _of_folder(labels, names, hints)
-            note = f"{source.name} has no labels at {_label_path(entries[0])}, so those in {labels} are read."
-            return replace(data, name=name, notes=(note, *data.notes))
+            return _of_folder(twin, names, hints, has_keypoints)
+        labels = index.with_name("labels")
+        if any(files_in(labels, ".txt", deep=False)) and (hints.images or not index.with_name("images").exists()):
+            data = _of_folder(labels, names, hints, has_keypoints)
+            note = f"{index.name} has no labels at {_label_path(entries[0])}, so those in {labels} are read."
+            return replace(data, notes=(note, *data.notes))
     if None in places:
-        missing = source.absolute().parent / str(document.get("path") or ".") / entries[places.index(None)]
-        raise InputError(f"{source}: there is no {missing}. Fix the path there, or pass the labels' folder to --data.")
-    if not (paths := sorted({path for place in places if place for path in _images(source, place)})):
-        raise InputError(f"{source}: its {split} split has no images. Check the path there.")
+        missing = index.absolute().parent / str(document.get("path") or ".") / entries[places.index(None)]
+        raise InputError(f"{index}: there is no {missing}. Fix the path there, or pass the labels' folder to --data.")
+    if not paths:
+        raise InputError(f"{index}: its {split} split has no images. Check the path there.")
     root = os.path.commonpath(list({os.path.dirname(path) for path in paths}))  # noqa: PTH120 (pathlib is slow)
     files = {path[len(root) :].lstrip("/"): _label_file(path) for path in paths}
-    if not any(files.values()):
-        raise InputError(f"{source}: no image has a label file. That of images/NAME.jpg is labels/NAME.txt.")
-    data = labelled(source, Path(root), files, names, hints, [])
-    return replace(data, name=f"{name} {split}" if several else name)
+    if any(files.values()):
+        return labelled(index, None if hints.images else Path(root), files, names, hints, [], has_keypoints)
+    if (oriented := Path(root).parent / "labelTxt").is_dir():  # Roboflow's "YOLOv5 Oriented Bounding Boxes"
+        return dota.read_labels(oriented, replace(hints, classes=names))
+    raise InputError(
+        f"{index}: no image has a label file. That of images/NAME.jpg is labels/NAME.txt. "
+        "If they are elsewhere, pass their folder to --data."
+    )
 
 
-def _of_folder(source: Path, names: tuple[str, ...], hints: Hints) -> Dataset:
+def _of_folder(source: Path, names: tuple[str, ...], hints: Hints, has_keypoints: bool = False) -> Dataset:
     """The images beside the labelled ones are empty, and labels without an image are left out, as in ultralytics."""
     label_files = image_files(source, ".txt")
     root, found = locate(source, list(label_files), hints)
@@ -66,18 +81,9 @@ def _of_folder(source: Path, names: tuple[str, ...], hints: Hints) -> Dataset:
         beside = (f"{folder}/{name}".lstrip("/") for folder in folders for name in images_in(root / folder, deep=False))
         files = dict.fromkeys(beside) | files
         if (orphans := [name for name in found if name not in present]) and hints.image_size is None:
-            notes.append(f"{counted(len(orphans), 'label file')} without an image are left out: {listing(orphans, 3)}.")
+            notes.append(left_out(orphans))
             files = {name: file for name, file in files.items() if name in present or file is None}
-    return labelled(source, root, dict(sorted(files.items())), names, hints, notes)
-
-
-def _split(index: Path, document: dict[str, Any], hints: Hints) -> str:
-    asked = "val" if hints.split in ("valid", "validation") else hints.split
-    present = [name for name in document if name in (*_SPLITS, asked) and document[name]]
-    wanted = [asked] if asked else ["train"] if hints.to_train else _SPLITS
-    if (found := next((name for name in wanted if name in present), None)) is None:
-        raise InputError(f"{index}: has no {wanted[0]} split (it has: {listing(present)}). Add one, or pass another.")
-    return found
+    return labelled(source, root, dict(sorted(files.items())), names, hints, notes, has_keypoints)
 
 
 def _as_list(value: object) -> list[object]:
@@ -109,7 +115,8 @@ def _listed_image(folder: str, line: str) -> str:
     parts = line.split("/")
     ends = (f"{folder}/{'/'.join(parts[at:])}" for at in range(1, len(parts) - 1))
     written = os.path.join(folder, line)  # noqa: PTH118 (pathlib is slow)
-    return os.path.normpath(next(filter(os.path.isfile, itertools.chain([written], ends)), written))
+    found = (path for path in itertools.chain([written], ends) if os.path.isfile(path) or _label_file(path))  # noqa: PTH113
+    return os.path.normpath(next(found, written))
 
 
 def _label_path(path: str) -> str:

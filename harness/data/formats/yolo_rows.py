@@ -19,11 +19,19 @@ _ROW = "A row is the class's number, then centre x, centre y, width and height a
 
 
 def labelled(
-    source: Path, root: Path, files: Mapping[str, Path | None], names: Sequence[str], hints: Hints, notes: list[str]
+    source: Path,
+    root: Path | None,
+    files: Mapping[str, Path | None],
+    names: Sequence[str],
+    hints: Hints,
+    notes: list[str],
+    has_keypoints: bool,
 ) -> Dataset:
     """`files` has each image's label file, if there is one."""
     given = {image: file for image, file in files.items() if file}
     lines = Lines.read(list(given.values()), f"{_ROW}.")
+    if has_keypoints:  # they follow the box, and would pass for a polygon
+        lines = replace(lines, texts=[" ".join(text.split()[:5]) for text in lines.texts])
     table = _table(lines, scored=False)
     # Ultralytics, too, drops a repeated row.
     first = np.sort(np.unique(np.column_stack([lines.file, table]), axis=0, return_index=True)[1])

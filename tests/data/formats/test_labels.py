@@ -5,6 +5,7 @@ import pytest
 
 import harness
 from harness import InputError
+from harness.data import names
 from harness.data.load import holds_labels, load_dataset
 from tests.data.formats import sets
 from tests.data.formats.sets import LABELS, as_scene, coco, pictures, read, texts, write
@@ -14,6 +15,7 @@ YAML = f"names: {list(sets.CLASSES)}\n"
 LINZ = "annotations_coco_FakeBBoxes:42.36px_ForIoU:0.500.json"
 OTHER = coco(objects={"other": [("car", [1, 1, 9, 9])]})
 YOLO = texts("labels", sets.yolo_row)
+LISTED = "".join(f"data/images/train/{image}.jpg\n" for image in LABELS)
 CVAT = '<annotations><image name="a"><{}/></image></annotations>'
 TURNED = f"<robndbox><cx>20</cx><cy>20</cy><w>40</w><h>20</h><angle>{math.pi / 2}</angle></robndbox>"
 LAYOUTS = {
@@ -55,6 +57,20 @@ LAYOUTS = {
     "yolo by flight": {"classes.txt": NAMES}
     | {name.replace("a/shot0", "b/shot0"): text for name, text in (texts("a", sets.yolo_row) | pictures("a")).items()},
     "dota": texts("labelTxt", sets.dota_row, head="imagesource:GoogleEarth\r\ngsd:null\r\n") | pictures("images"),
+    "cvat's ultralytics": {"data.yaml": YAML + "path: .\ntrain: train.txt", "train.txt": LISTED}
+    | texts("labels/train", sets.yolo_row)
+    | pictures("images/train"),
+    "yolo with keypoints": {"data.yaml": YAML + "val: images\nkpt_shape: [2, 2]"}
+    | texts("labels", lambda name, box: (*sets.yolo_row(name, box), 0.5, 0.5, 0.6, 0.6))
+    | pictures("images"),
+    "roboflow darknet": {"valid/_darknet.labels": NAMES} | texts("valid", sets.yolo_row) | pictures("valid"),
+    "roboflow oriented": {"data.yaml": YAML + "val: valid/images"}
+    | texts("valid/labelTxt", sets.dota_row)
+    | pictures("valid/images"),
+    "dota with fewer images": texts("labelTxt", sets.dota_row) | pictures("images") | {"labelTxt/gone.txt": "gsd:1"},
+    "voc with an empty list": sets.voc("Annotations")
+    | pictures("JPEGImages")
+    | {"ImageSets/Main/val.txt": "\n", "ImageSets/Main/test.txt": "\n".join(LABELS)},
     "dota splits": texts("val/labelTxt-v1.5", sets.dota_row)
     | pictures("val/images")
     | {"train/labelTxt/a.txt": "gsd:1"},
@@ -85,6 +101,49 @@ def test_another_split_is_named_and_can_be_chosen(layout):
     assert list(as_scene(read(split="train", classes="car"))) == ["other"]
     with pytest.raises(InputError, match=r"has no test split \(it has: .*train"):
         read(split="test")
+
+
+@pytest.mark.parametrize("folder", ["{}", "images/{}"])
+def test_a_splits_file_finds_the_images_of_that_split(folder):
+    write({"val_labels.json": coco()} | pictures(folder.format("train")) | pictures(folder.format("val")))
+    assert read("set/val_labels.json").image_path(0) == Path("set", folder.format("val"), "shot0.jpg").absolute()
+
+
+def test_vocs_lists_may_have_spaces_and_folders():
+    stems = ["north/DJI 1", "south/DJI 1", "south/DJI 2"]
+    write({f"Annotations/{name}.xml": sets.voc_file(sets.voc_object("car", [1, 1, 9, 9])) for name in stems})
+    write({"ImageSets/Main/val.txt": "north/DJI 1\nD:\\south\\DJI 2.jpg\n"})
+    assert read().images.files == [stems[0], stems[2]]
+
+
+@pytest.mark.parametrize("option", [{"images": "far"}, {"image_size": "400x200"}])
+def test_a_list_of_images_that_are_elsewhere_still_chooses_the_split(option):
+    index = {"data.yaml": YAML + "val: val.txt", "val.txt": "".join(f"data/images/{name}.jpg\n" for name in LABELS)}
+    write(YOLO | index | {"labels/of-train.txt": ""})
+    write(pictures(".") | {"of-train.jpg": None}, "far")
+    assert as_scene(read(**option)) == LABELS
+
+
+def test_labels_whose_images_are_missing_are_left_out_of_a_run_but_not_of_a_score():
+    write(LAYOUTS["dota with fewer images"])
+    assert not read().images.attributes
+    assert "left out for 1 missing image: gone" in read().notes[0]
+    write(texts(".", sets.visdrone_row, sets.FOUND), "found")
+    assert harness.score("found", data="set", resamples=0).overall.images == len(LABELS) + 1
+
+
+def test_frames_of_one_name_are_found_without_a_look_at_each(monkeypatch):
+    looks, folders = [], names._folders
+    monkeypatch.setattr(names, "_folders", lambda name: looks.append(name) or folders(name))
+    index = names.FileIndex([f"video{at}/img/1.jpg" for at in range(200)] + ["img/2.jpg"])
+    assert [index.find(f"D:/set/video{at}/img/1") for at in range(200)] == [[at] for at in range(200)]
+    assert [index.find(name) for name in ("a/img/2", "a/2", "other/img/1")] == [[200], [], []]
+    assert len(looks) < 500
+
+
+def test_an_archive_is_to_be_unpacked():
+    with pytest.raises(InputError, match=r"is an archive\. Unpack it"):
+        read(write({"set.zip": "PK"}) / "set.zip")
 
 
 def test_training_takes_the_train_folder():
@@ -154,6 +213,8 @@ def test_dotas_resolution_sizes_the_squares_or_is_sliced():
 
 def test_nothing_counts_in_visdrones_regions_or_on_its_others():
     write({"a.txt": "100,0,200,100,0,0,0,0\n0,50,20,20,0,11,0,0,\n0,0,20,20,1,4,0,1\n0,100,20,20,0,4,0,0\n"})
+    write({"b.txt": "100,0,200,100,0,0,0,0\n90,0,20,20,1,4,0,0\n89,50,20,20,1,4,0,0\n"}, "edge")
+    assert read("edge").labels.ignored[:2].tolist() == [True, False]
     hit, in_region, on_other = "0,0,20,20,0.5,4,-1,-1\n", "150,20,20,20,0.9,4,-1,-1\n", "0,50,20,20,0.9,4,-1,-1\n"
     write({"a.txt": hit + in_region + on_other + "0,100,20,20,0.9,4,-1,-1\n9,9,9,9,1,11,-1,-1"}, "found")
     overall = harness.score("found", data="set", resamples=0).overall

@@ -164,3 +164,37 @@ def test_the_command_line_offers_every_hint_and_format():
     add_prediction_options(parser)
     assert set(vars(parser.parse_args([]))) >= HintOptions.__optional_keys__
     assert all(name in parser.format_help() for name in (*LABEL_FORMATS, *PREDICTION_FORMATS))
+
+
+def test_a_score_in_per_cent_may_come_last(right):
+    write(texts(".", lambda name, box, score: (name, *box, 100 * score), FOUND), "found")
+    assert ap50(data="plain/gt.json") == right
+
+
+def test_a_class_after_the_score_names_the_format_that_has_it_there(right):
+    write(texts(".", lambda name, box, score: (*box, score, sets.VISDRONE_IDS[name]), FOUND), "found")
+    with pytest.raises(InputError, match="--predictions-format visdrone"):
+        ap50(data="plain/gt.json")
+    assert ap50(data="plain/gt.json", predictions_format="visdrone") == right
+
+
+def test_boxes_that_no_reading_puts_on_a_label_get_a_note(right):
+    write(texts(".", lambda name, box, score: (name, score, 900, 900, *box[2:]), FOUND), "found")
+    assert "hardly any of its best boxes" in harness.score("found", data="plain/gt.json", resamples=0).notes[0]
+
+
+def test_ultralytics_numeric_stems_are_not_taken_for_ids(right):
+    labels, stems = coco(), dict(zip(FOUND, (3, 2, 1, 0), strict=True))
+    for image, stem in zip(labels["images"], stems.values(), strict=True):
+        image["file_name"] = f"{stem:04}.jpg"
+    rows = [
+        {"image_id": (stem := stems[row.pop("image_id")]), "file_name": f"{stem:04}.jpg"} | row
+        for row in ultralytics_json()
+    ]
+    write({"gt.json": labels})
+    assert ap50(write({"predictions.json": rows}, "found")) == right
+
+
+def test_an_empty_file_of_an_unknown_image_is_refused_by_its_name(right):
+    with pytest.raises(InputError, match="found: the image 'other' is not in"):
+        ap50(write({"other.txt": ""}, "found"), "plain/gt.json")

@@ -19,7 +19,7 @@ def ap50(predictions, data, **options):
 @pytest.mark.parametrize(
     ("path", "images", "labels"),
     [
-        ("formats/dota", 7, 984),
+        ("formats/dota", 1, 64),
         ("formats/dota/labelTxt/P1888.txt", 1, 64),
         ("formats/keras-retinanet-csv", 3, 252),
         ("formats/roboflow-yolo", 3, 84),

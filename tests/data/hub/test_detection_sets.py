@@ -222,7 +222,7 @@ def test_only_the_wanted_split_is_fetched_and_only_once(hub, datasets):
     hub.calls.clear()
     assert (load_dataset(ADDRESS).image_root, hub.calls) == (data.image_root, ["info"])
     assert len(load_dataset(ADDRESS, split="train").images) == 1
-    with pytest.raises(InputError, match=r"has no split 'test'\. Pass --split with train, validation"):
+    with pytest.raises(InputError, match=r"has no test split \(it has: train, validation\).*--split"):
         load_dataset(ADDRESS, split="test")
 
 
@@ -307,3 +307,11 @@ def test_columns_of_odd_types_are_read_or_refused():
         except InputError:
             refused += 1
     assert 0 < refused < len(cases)
+
+
+def test_a_split_past_the_limit_is_refused(datasets, monkeypatch):
+    rows = {"image": [Image.new("RGB", SIZE)] * 2, "bbox": [[[1, 1, 9, 9]]] * 2}
+    datasets.Dataset.from_dict(rows).to_parquet("large.parquet")
+    monkeypatch.setattr("harness.data.formats.hub_cache.MOST_IMAGES", 1)
+    with pytest.raises(InputError, match="has 2 images"):
+        load_dataset("large.parquet")
