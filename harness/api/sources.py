@@ -12,7 +12,7 @@ from harness.data.benchmark import DEFAULT_BENCHMARK, Benchmark
 from harness.data.catalogue import find_benchmark
 from harness.data.claims import TRACKS, Track
 from harness.data.drones import for_payloads, has_drone_class, is_about_payloads
-from harness.data.formats.hints import Hints
+from harness.data.formats.hints import LABEL_OPTIONS, Hints
 from harness.data.formats.hints import check_choice as check_choice
 from harness.data.load import load_dataset, with_attributes
 from harness.data.rasters.finding import with_rasters
@@ -59,7 +59,7 @@ class DataOptions:
 
     def refuse_label_hints(self) -> None:
         """A benchmark's labels and a run's lack nothing, so such an option would be dropped without a word."""
-        for name in ("format", "images", "image_size", "label_box_format", "ignore_difficult"):
+        for name in LABEL_OPTIONS:
             if getattr(self.hints, name):
                 raise InputError(f"--{name.replace('_', '-')} says how to read your own labels. Pass them with --data.")
 

@@ -2,7 +2,13 @@
 
 import argparse
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.data.records import Dataset
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -37,10 +43,11 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_label_options(parser: argparse.ArgumentParser) -> None:
-    """The `HintOptions` that say how --data is read."""
+def add_label_options(parser: argparse.ArgumentParser, with_images: bool = True) -> None:
+    """The `HintOptions` that say how --data is read. Some commands have an --images of their own, for a number."""
     add = parser.add_argument_group("what your labels leave out").add_argument
-    add("--images", metavar="DIR", help="the images' folder (default: beside the labels, or in images/)")
+    if with_images:
+        add("--images", metavar="DIR", help="the images' folder (default: beside the labels, or in images/)")
     add("--image-size", metavar="WxH|LABELS", help="of every image, or other labels that give each image's size")
     add("--classes", metavar="A,B|FILE", help="names for numbered classes, from 0; or a data.yaml or classes.txt")
     add(
@@ -54,8 +61,41 @@ def add_label_options(parser: argparse.ArgumentParser) -> None:
     add("--ignore-difficult", action="store_true", help="ignore the objects that VOC and DOTA labels mark as difficult")
 
 
-def add_prediction_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("predictions made elsewhere").add_argument
+def add_training_data_options(parser: argparse.ArgumentParser, data: str, rendered: str) -> None:
+    """What `training_data` takes."""
+    add = parser.add_argument
+    add("--data", metavar="PATH", help=data)
+    add("--split", help="of --data (default train)")
+    add("--images", metavar="N|DIR", help=f"{rendered}; with --data, the images' folder")
+    add_label_options(parser, with_images=False)
+
+
+def training_data(options: dict[str, Any]) -> tuple["Dataset | None", int | None]:
+    """The user's labels, or else how many images they want rendered. Removes those options from `options`."""
+    from harness.data.formats.hints import Hints, taken_hints
+    from harness.data.load import load_dataset
+    from harness.data.progress import Progress
+
+    path, split, hints = options.pop("data", None), options.pop("split", None), taken_hints(options)
+    images = str(hints.get("images") or "")
+    if path is None:
+        is_count = images.removeprefix("-").isdecimal()
+        if stray := [name for name in hints if not (name == "images" and is_count)] + ["split"] * bool(split):
+            raise InputError(
+                f"--{min(stray).replace('_', '-')} says how to read your own labels. Pass them with --data."
+            )
+        return None, int(images) if is_count else None
+    if images.isdecimal() and not Path(images).is_dir():
+        raise InputError("--data brings its own images, and --images N renders some. Pass one of them.")
+    data = load_dataset(path, split=split, to_train=True, hints=Hints.of(**hints))
+    for note in data.notes:
+        Progress().say(note)
+    return data, None
+
+
+def add_prediction_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    group = parser.add_argument_group("predictions made elsewhere")
+    add = group.add_argument
     add(
         "--predictions-format",
         type=str.casefold,
@@ -69,6 +109,7 @@ def add_prediction_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--image-key", metavar="KEY", help="whether image_id holds the labels' id or a file name: id or name")
     add("--assume-score", type=float, metavar="SCORE", help="for boxes that were saved without scores, such as 1")
+    return group
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:

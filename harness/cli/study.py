@@ -3,7 +3,14 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from harness.cli.options import Commands, Pairs, add_command, add_data_options
+from harness.cli.options import (
+    Commands,
+    Pairs,
+    add_command,
+    add_data_options,
+    add_label_options,
+    add_prediction_options,
+)
 from harness.cli.output import chatter_to_stderr
 
 if TYPE_CHECKING:
@@ -17,7 +24,7 @@ def add_to(commands: Commands) -> None:
 
     parser = _with_output(add_command(actions, "plan", plan, "rank weak slices and draw supplements from a pool"))
     add = parser.add_argument
-    add("predictions", metavar="RUN", help="a run on val or on your own data, or a file of COCO results")
+    add("predictions", metavar="RUN", help="a run on val or on your own data, or predictions made elsewhere")
     add("--out", metavar="DIR", help="a new or empty folder for the lists and training sets")
     add = parser.add_argument_group("images").add_argument
     add("--pool", required=True, metavar="PATH", help="the candidates: labels, or a folder of unlabelled images")
@@ -26,13 +33,20 @@ def add_to(commands: Commands) -> None:
     add("--train", metavar="PATH", help="the base set, to join each supplement to")
     add("--test", metavar="PATH", help="your own test set, so that its images are refused too")
     add = parser.add_argument_group("supplements").add_argument
-    add("--images", type=int, metavar="N", help="in each (default: up to a tenth of --train, or else of the pool)")
+    add(
+        "--images",
+        type=_image_count,
+        metavar="N",
+        help="in each (default: up to a tenth of --train, or else of the pool)",
+    )
     add("--target", dest="targets", action="append", metavar="ATTRIBUTE=VALUE", help="repeatable (default: the weak)")
     add("--weakest", type=int, metavar="N", help="target the N slices with the most to gain, weak or not")
     add("--by", metavar="ATTRIBUTE", help="choose targets among this attribute's values")
     add("--seeds", type=int, metavar="N", help="how many draws (default 3)")
     add("--repeat", type=int, metavar="N", help="list each new image N times in the training sets (default 1)")
     add_data_options(parser)
+    add_label_options(parser, with_images=False)
+    add_prediction_options(parser)
     add = parser.add_argument_group("scoring").add_argument
     add("--protocol", type=str.casefold, metavar="NAME", help="box, centre or coco (default: the run's)")
     add("--metres-per-px", type=float, metavar="M", help="the images' resolution, which sizes centre's squares")
@@ -68,6 +82,15 @@ def report(json: bool = False, **options: Any) -> None:
     from harness.study import report_study
 
     _show(report_study(**options), json)
+
+
+def _image_count(word: str) -> int:
+    """Readers of labels name --images DIR, which could serve only one of a study's sets."""
+    if not word.removeprefix("-").isdecimal():
+        raise argparse.ArgumentTypeError(
+            "here it is the number of images in a supplement. Link a set's images as images/ beside its labels."
+        )
+    return int(word)
 
 
 def _show(result: "StudyResult", json: bool) -> None:

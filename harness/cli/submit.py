@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.cli.options import Commands, Pairs, add_command
+from harness.cli.options import Commands, Pairs, add_command, add_prediction_options
 from harness.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def add_to(commands: Commands) -> None:
     parser = add_command(commands, "submit", run, "pack a run or a study for the leaderboard")
-    parser.add_argument("source", metavar="RUN", help="a run folder, a file of COCO results or captions, or a study")
+    parser.add_argument(
+        "source", metavar="RUN", help="a run folder, predictions or captions made elsewhere, or a study"
+    )
     add = parser.add_argument_group("card").add_argument
     add("--card", metavar="FILE", help="a TOML file with any of these fields; options win over it")
     add("--name", help="on the leaderboard (default: from the model spec)")
@@ -37,12 +39,11 @@ def add_to(commands: Commands) -> None:
     add("--overwrite", action="store_true", help="replace the entry of that name")
     add("--keep-all", action="store_true", help="drop no box that the protocol's cap would keep")
     add("--json", action="store_true", help="print one JSON document on stdout, and nothing else")
-    add = parser.add_argument_group("predictions made elsewhere").add_argument
+    add = add_prediction_options(parser).add_argument
     add("--benchmark", metavar="NAME", help="aerial (default), payload or NAME@VERSION")
     add("--split", help="default: the smallest that has every predicted image")
     add("--class-map", action=Pairs, metavar="FROM=TO", help="as for `harness score`; repeatable")
-    add("--box-format", metavar="NAME", help="as for `harness score`")
-    add("--image-key", metavar="id|name", help="as for `harness score`")
+    add("--classes", metavar="A,B|FILE", help="as for `harness score`")
     add("--track", type=str.casefold, metavar="NAME", help="for payloads: end-to-end (default) or given-crop")
     add("--threshold", type=float, metavar="SCORE", help="for payloads: the score from which boxes count")
     add("--all-images-seen", action="store_true", help="the model saw the images that the file has nothing for")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.cli.options import Commands, add_command
+from harness.cli.options import Commands, add_command, add_training_data_options, training_data
 from harness.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -14,11 +14,11 @@ _RECIPES = ("aerial", "payload")
 
 
 def add_to(commands: Commands) -> None:
-    add = add_command(commands, "train", run, "train or fine-tune a reference detector").add_argument
+    parser = add_command(commands, "train", run, "train or fine-tune a reference detector")
+    add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="where model.onnx and the checkpoint go")
     add("--benchmark", choices=_RECIPES, help="whose train split to render and learn from (default aerial)")
-    add("--images", type=int, metavar="N", help="how many train images to render")
-    add("--data", metavar="PATH", help="your own labels, instead of a benchmark's")
+    add_training_data_options(parser, "your own labels, instead of a benchmark's", "how many train images to render")
     add("--recipe", choices=_RECIPES, help="for --data (default: payload if it has a drone class, else aerial)")
     add("--val", metavar="PATH", help="drone labels to choose the stored threshold on (default: the benchmark's val)")
     add("--init", metavar="FILE", help="start from 'reference' or a model.onnx that this command made")
@@ -30,8 +30,6 @@ def add_to(commands: Commands) -> None:
 def run(
     out: Path,
     benchmark: str | None = None,
-    images: int | None = None,
-    data: str | None = None,
     recipe: str | None = None,
     val: str | None = None,
     init: str | None = None,
@@ -41,20 +39,22 @@ def run(
     import shlex
 
     from harness.data.drones import has_drone_class
+    from harness.data.formats.hints import Hints, taken_hints
     from harness.data.load import load_dataset
     from harness.data.progress import Progress
     from harness.models.spec import REFERENCE, Spec
     from harness.training.detector import prepare, train_detector
     from harness.training.recipe import RECIPES
 
-    if data is not None and (benchmark is not None or images is not None):
-        raise InputError("--benchmark and --images choose a rendered set, so they cannot go with --data. Pass one.")
-    if data is None and recipe is not None:
+    if "data" in options and benchmark is not None:
+        raise InputError("--benchmark chooses a rendered set, so it cannot go with --data. Pass one.")
+    if "data" not in options and recipe is not None:
         raise InputError(f"--recipe is for your own --data. For rendered images, pass --benchmark {recipe}.")
-    own = load_dataset(data, to_train=True) if data else None
+    alike = taken_hints(dict(options)) if "data" in options else {}  # --val is read as --data is
+    own, images = training_data(options)
     name = benchmark or recipe or ("payload" if own and has_drone_class(own) else "aerial")
     if val is not None:
-        _check_val(load_dataset(val), name)
+        _check_val(load_dataset(val, hints=Hints.of(**alike)), name)
     reference = Path(Spec.parse(REFERENCE, for_drones=name == "payload").target)
     options |= {"recipe": RECIPES[name], "init": reference if init == REFERENCE else Path(init) if init else None}
     steps = prepare(out, **options)[0].steps
@@ -71,7 +71,7 @@ def run(
 
         model = train_detector(labelled, out, device=device, progress=show_step, **options)
     if val is not None or benchmark == "payload":
-        _choose_threshold(model, {"data": val} if val else {"benchmark": benchmark, "split": "val"})
+        _choose_threshold(model, {"data": val, **alike} if val else {"benchmark": benchmark, "split": "val"})
     source = " --data LABELS" if own else " --benchmark payload" if name == "payload" else ""
     print(f"Evaluate it with: harness eval --model {shlex.quote(str(model))}{source}")
 

@@ -10,10 +10,11 @@ from msgspec import Meta
 from harness.data.benchmark import Word
 from harness.data.files import write_whole
 from harness.data.geometry import BoxFormat
+from harness.data.predictions import ImageKey
 from harness.data.records import Dataset, ProtocolName
 from harness.runs.record import sha256_of
 from harness.study.balance import Budget
-from harness.study.design import Seed, Table
+from harness.study.design import LabelOptions, Seed, Table
 from harness.study.plan import Plan
 from harness.study.supplements import BASE, Supplement
 
@@ -56,16 +57,17 @@ class ArmRun(Table, kw_only=True):
 BASE_RUN = ArmRun(arm=BASE, predictions=f"{BASE}/test")
 
 
-class ScoredOn(Table):
+class ScoredOn(LabelOptions):
     """Options of `harness score`. Run folders need none."""
 
     benchmark: str | None = None
-    split: str | None = None
     data: str | None = None
-    attributes: str | None = None
     protocol: ProtocolName | None = None
     metres_per_px: float | None = None
     box_format: BoxFormat | None = None
+    image_key: ImageKey | None = None
+    predictions_format: str | None = None
+    assume_score: float | None = None
     class_map: dict[str, str] = msgspec.field(default_factory=dict)
 
 

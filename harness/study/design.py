@@ -1,15 +1,19 @@
 """The study file: everything that is decided before any model is trained."""
 
+import re
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta
 
 from harness.data.benchmark import Word
 from harness.data.files import read_text
+from harness.data.formats.class_lists import is_class_list
+from harness.data.formats.hints import is_size
+from harness.data.geometry import BoxFormat
 from harness.data.records import ProtocolName
-from harness.errors import InputError
+from harness.errors import InputError, listing
 from harness.study.supplements import MOST_REPEATS, SEEDS
 from harness.study.trainers import Trainer
 from harness.training.recipe import Count
@@ -22,11 +26,43 @@ class Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """A misspelt key is refused, not ignored."""
 
 
-class Files(Table):
-    labels: str
+class LabelOptions(Table, kw_only=True):
+    """The options of `harness score` that say how labels are read."""
+
     attributes: str | None = None
     split: str | None = None
-    """Of a YOLO data set."""
+    format: str | None = None
+    images: str | None = None
+    image_size: str | None = None
+    classes: str | tuple[str, ...] | None = None
+    label_box_format: BoxFormat | None = None
+    ignore_difficult: bool = False
+    class_property: str | None = None
+
+    def keywords(self, home: Path) -> dict[str, Any]:
+        """Those that are set, with their paths relative to `home`."""
+        options = {name: value for name, value in msgspec.structs.asdict(self).items() if value is not None}
+        paths = ["labels", "data", "attributes", "images"]
+        paths += ["image_size"] * (not is_size(self.image_size or ""))
+        paths += ["classes"] * (isinstance(self.classes, str) and is_class_list(self.classes))
+        local = [name for name in paths if name in options and not options[name].startswith("hf://")]
+        return options | {name: home / Path(options[name]).expanduser() for name in local}
+
+
+class Files(LabelOptions, kw_only=True):
+    labels: str
+
+
+def read_as(files: str | Files, home: Path) -> dict[str, Any]:
+    """A set as keywords of `harness.evaluate`."""
+    options = (Files(labels=files) if isinstance(files, str) else files).keywords(home)
+    return {"data" if name == "labels" else name: value for name, value in options.items()}
+
+
+def with_keys(message: str, table: type[Table], where: str) -> str:
+    """Says where a file takes the options that a message names."""
+    keys = [key for key in table.__struct_fields__ if re.search(rf"--{key.replace('_', '-')}(?![-\w])", message)]
+    return message + f" Here such options are keys {where}: {listing(keys)}." * bool(keys)
 
 
 class Data(Table):

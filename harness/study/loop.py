@@ -9,11 +9,12 @@ from typing import Any
 import filelock
 import msgspec
 
-from harness.api.evaluation import evaluate
 from harness.api.entries import open_entry
+from harness.api.evaluation import evaluate
 from harness.data.catalogue import find_benchmark
 from harness.data.files import files_sha256, write_whole
 from harness.data.formats import coco
+from harness.data.formats.hints import Hints, taken_hints
 from harness.data.formats.json_file import read_json
 from harness.data.load import load_dataset
 from harness.data.progress import Progress
@@ -23,7 +24,7 @@ from harness.models.spec import REFERENCE, REFERENCE_WEIGHTS
 from harness.runs.record import sha256_of
 from harness.scoring.detection import Scoring
 from harness.study.arms import ARMS_FILE, ArmRun, arms_of
-from harness.study.design import Design, Files, read_toml
+from harness.study.design import Design, Files, read_as, read_toml, with_keys
 from harness.study.leaks import Fingerprints, refuse_overlap
 from harness.study.plan import PLAN_FILE, Sources, make_plan
 from harness.study.supplements import BASE, training_parts
@@ -166,7 +167,7 @@ class _Study:
         if data.benchmark:
             options |= {"benchmark": self._benchmark(), "split": split}
         else:
-            options |= self._files(getattr(data, split))
+            options |= read_as(getattr(data, split), self.home)
         rules: dict[str, Any] = {"task": "detection", "protocol": data.protocol, "metres_per_px": data.metres_per_px}
         try:
             with contextlib.chdir(self.home):  # paths in `spec` and `model_args` are relative to the study file
@@ -186,19 +187,18 @@ class _Study:
         return ready_split(benchmark, split, self.progress)
 
     def _load(self, files: str | Files, to_train: bool = True) -> Dataset:
-        named = self._files(files)
-        data = load_dataset(named["data"], named["attributes"], named["split"], to_train=to_train)
+        named = read_as(files, self.home)
+        try:
+            hints = Hints.of(**taken_hints(named))
+            data = load_dataset(named.pop("data"), **named, to_train=to_train, hints=hints)
+        except InputError as error:
+            raise InputError(with_keys(str(error), Files, 'of the set, as in { labels = "PATH", … }')) from error
         refuse_missing_images(data)
         return data
 
     def _benchmark(self) -> str:
         name = str(self.design.data.benchmark)
         return str(self._path(name)) if (self._path(name) / "benchmark.toml").is_file() else name
-
-    def _files(self, files: str | Files) -> dict[str, Any]:
-        files = Files(labels=files) if isinstance(files, str) else files
-        attributes = self._path(files.attributes) if files.attributes else None
-        return {"data": self._path(files.labels), "attributes": attributes, "split": files.split}
 
     def _weights(self, text: str) -> Path:
         return REFERENCE_WEIGHTS if text == REFERENCE else self._path(text)

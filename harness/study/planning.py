@@ -9,6 +9,7 @@ from harness.api.sources import AnyPath, as_path
 from harness.data.benchmark import Benchmark
 from harness.data.catalogue import find_benchmark, shipped_benchmarks
 from harness.data.export import claim_folder
+from harness.data.formats.hints import LABEL_OPTIONS, Hints, taken_hints
 from harness.data.load import load_dataset
 from harness.data.records import Dataset
 from harness.errors import InputError, counted, listing
@@ -46,7 +47,8 @@ def plan_study(
 
     >>> plan_study("runs/base-on-val", pool="pool.json", train="train.json", out="study").targets
 
-    `options` are those of `harness.score` that say what is scored. Raises `InputError` on bad input.
+    `options` are those of `harness.score` that say what is scored. Those that say how labels are read apply to every
+    set. Raises `InputError` on bad input.
     """
     folder, scoring = as_path(out), Scoring(resamples)
     for name, value, most in (("seeds", seeds, MOST_SEEDS), ("repeat", repeat, MOST_REPEATS)):
@@ -56,20 +58,26 @@ def plan_study(
         raise InputError(f"--other-pool {odd[0]}: the name becomes a folder's. Use letters, digits, - and _.")
     if folder:
         claim_folder(folder)
-    entry = open_entry(run, **options)
+    stated = taken_hints(options)
+    hints = Hints.of(**stated)
+    has_own_labels = options.get("data") is not None
+    for_run: dict[str, Any] = {
+        name: value for name, value in stated.items() if has_own_labels or name not in LABEL_OPTIONS
+    }
+    entry = open_entry(run, **options | for_run)
     if entry.data.task != "detection":
         raise InputError(f"{run}: is of the payload task, and a study measures AP50. Add --task detection.")
     scored = [entry.data, *_benchmark_splits(run, entry.data, options.get("benchmark"))]
-    held_out = [Fingerprints.of(data) for data in (*scored, *([load_dataset(test)] if test else []))]
+    held_out = [Fingerprints.of(data) for data in (*scored, *([load_dataset(test, hints=hints)] if test else []))]
     if test and (shared := shared_images(held_out[0], held_out[-1])):
         raise InputError(
             f"{run}: shares {counted(len(shared), 'image')} with --test: {listing(shared, 3)}. Targets chosen there "
             "would flatter the gains that are measured there. Plan from a run on other images."
         )
     sources = Sources(
-        load_pool(Path(pool), as_path(pool_attributes)),
-        load_dataset(train, to_train=True) if train else None,
-        {name: load_pool(Path(path), None) for name, path in (other_pools or {}).items()},
+        load_pool(pool, as_path(pool_attributes), hints),
+        load_dataset(train, to_train=True, hints=hints) if train else None,
+        {name: load_pool(path, None, hints) for name, path in (other_pools or {}).items()},
     ).cleared(held_out)
     plan, supplements = make_plan(
         entry, sources, images=images, seeds=range(seeds), by=by, weakest=weakest, targets=targets, scoring=scoring

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import msgspec
 from msgspec.structs import replace
 
 from harness.api.entries import open_entry
@@ -22,12 +21,13 @@ from harness.scoring.detection import Scoring
 from harness.study.arms import ARMS_FILE, ArmRun, Arms, Packing, ScoredOn, set_digest
 from harness.study.balance import Budget
 from harness.study.deltas import measure_study
-from harness.study.design import read_toml
+from harness.study.design import read_toml, with_keys
 from harness.study.result import StudyResult
 
 MOST_SHIFT = 0.0005
 PACKED_SUFFIX = ".boxes.parquet"
 _LABELS_FILE = "labels.json.gz"
+_OF_FILES = ("box_format", "image_key")
 
 
 @dataclass
@@ -59,9 +59,7 @@ class StoredStudy:
             self._refuse_shared_predictions()
             result = measure_study(arms.name, [run.budget for run in arms.runs], predictions, arms.targets, scoring)
         except InputError as error:
-            is_option = any(f"--{key.replace('_', '-')} " in str(error) for key in ScoredOn.__struct_fields__)
-            options = ' Here such options are keys under [test], as in box_format = "xyxy".' * is_option
-            raise InputError(f"{self.file}: {error}{options}") from error
+            raise InputError(with_keys(f"{self.file}: {error}", ScoredOn, "under [test]")) from error
         result.notes[:0] = [f"{budget}: {note}" for budget, notes in self._doubts.items() for note in notes]
         if arms.chosen_on in tested_on:
             result.notes.append("The targets were chosen on these same images, which flatters targeting.")
@@ -72,10 +70,10 @@ class StoredStudy:
         path, options = self.file.parent / run.predictions, self._options()
         if path.name.endswith(PACKED_SUFFIX):
             if self._labels is None:
-                named = DataOptions(**{key: options[key] for key in options.keys() - {"class_map", "box_format"}})
+                named = DataOptions.of(**{key: options[key] for key in options.keys() - {"class_map", *_OF_FILES}})
                 self._labels = named.adjusted(named.labels(named.source()))
             return self._labels, read_packed(path, self._labels, self.limits).detections
-        entry = open_entry(path, **options | ({"box_format": None} if run_folder(path) else {}))
+        entry = open_entry(path, **options | (dict.fromkeys(_OF_FILES) if run_folder(path) else {}))
         if not entry.run:
             self._doubts[run.budget] = [note.removeprefix(f"{path}: ") for note in entry.notes]
         if entry.run and (seen := RunFolder(entry.run).record().data).images == len(entry.data.images):
@@ -109,11 +107,13 @@ class StoredStudy:
         return packing
 
     def _options(self) -> dict[str, Any]:
-        options, home = msgspec.structs.asdict(self.arms.test), self.file.parent
-        paths = {name: home / options[name] for name in ("data", "attributes") if options[name]}
-        if options["benchmark"] and (home / options["benchmark"] / MANIFEST_FILE).is_file():
-            paths["benchmark"] = home / options["benchmark"]
-        return options | paths | {"task": "detection"}
+        test, home = self.arms.test, self.file.parent
+        is_folder = test.benchmark and (home / test.benchmark / MANIFEST_FILE).is_file()
+        return (
+            test.keywords(home)
+            | {"task": "detection"}
+            | ({"benchmark": home / str(test.benchmark)} if is_folder else {})
+        )
 
     def _refuse_shared_predictions(self) -> None:
         first: dict[Path, ArmRun] = {}

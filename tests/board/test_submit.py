@@ -183,6 +183,15 @@ def test_a_file_that_stops_half_way_needs_a_word_that_it_is_whole(cli):
     assert cli("submit", file, *OPTIONS.split(), "--all-images-seen")[0] == 0
 
 
+def test_a_table_without_scores_is_submitted_with_the_option_that_its_refusal_names(cli):
+    found, files = simulated(0), aerial().images.files
+    rows = (f"{files[image]},{','.join(map(str, box))},0" for image, box in zip(found.image, found.boxes, strict=True))
+    Path("found.csv").write_text("\n".join(["file_name,left,top,width,height,class", *rows]))
+    command = "submit", "found.csv", *OPTIONS.split(), "--classes", "vehicle"
+    assert "--assume-score" in cli(*command)[2]
+    assert cli(*command, "--assume-score", 1)[0] == 0
+
+
 def test_a_test_entry_also_covers_mini():
     whole = simulated(0, "test")
     folder, finding = submit(results_file("test.json", whole, aerial("test")), CARD)

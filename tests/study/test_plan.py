@@ -9,7 +9,8 @@ from PIL import Image, ImageEnhance
 
 import harness
 from harness.data.catalogue import find_benchmark
-from harness.data.formats import coco
+from harness.data.formats import coco, yolo
+from harness.data.formats.sheet import attributes_csv
 from harness.data.load import load_dataset
 from harness.errors import InputError
 from harness.scoring.verdicts import is_flagged
@@ -199,3 +200,15 @@ def test_a_pool_with_other_classes_is_refused(run, sets):
     edit_json(write_set("mixed", 8, urban=4), add_class)
     with pytest.raises(InputError, match="has labels of boat"):
         plan_study(run, pool="mixed", train=sets / "train")
+
+
+def test_options_that_read_labels_apply_to_the_pool_and_leave_the_run_alone(run, pool, cli):
+    data = load_dataset(pool)
+    yolo.write_labels(Path("labels"), data)
+    Path("scenes.csv").write_text(attributes_csv(data.images))
+    command = "study", "plan", run, "--pool", "labels", "--pool-attributes", "scenes.csv"
+    assert "--image-size" in cli(*command)[2]
+    assert "images/ beside its labels" in cli(*command, "--images", pool)[2]
+    pool.rename("images")
+    assert cli(*command, "--format", "yolo", "--classes", data.classes[0], "--out", "plan")[0] == 0
+    assert load_dataset("plan/random/seed-0/data/data.yaml", to_train=True).classes == data.classes

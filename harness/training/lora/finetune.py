@@ -10,7 +10,6 @@ import msgspec
 
 from harness.data.files import write_whole
 from harness.data.progress import Progress
-from harness.data.records import Dataset
 from harness.errors import InputError
 from harness.models.detector import Request
 from harness.models.vlm_adapter import NOTE_FILE, WEIGHTS_FILE, Margins, TrainedWith
@@ -23,12 +22,14 @@ _REPORTS = 20
 
 
 class Finetuning:
-    """It loads the model before it is given data, so that mistakes are refused before any is rendered."""
-
-    def __init__(self, request: Request, out: Path, recipe: LoraRecipe) -> None:
+    @staticmethod
+    def check(request: Request, out: Path) -> None:
+        """What can be refused before any data or model is loaded."""
         request.allow("prompt", "dtype", "image_size")
         if (out / WEIGHTS_FILE).exists():
             raise InputError(f"{out}: already holds an adapter. Train into another folder, or delete this one.")
+
+    def __init__(self, request: Request, out: Path, recipe: LoraRecipe) -> None:
         from harness.models.vlm_model import VlmCaptioner
 
         self._model, self._out, self._recipe = VlmCaptioner(request), out, recipe
@@ -38,13 +39,12 @@ class Finetuning:
         except OSError as error:
             raise InputError(f"{out}: {error.strerror}. Name a folder that can be written to.") from error
 
-    def run(self, data: Dataset, progress: Progress) -> None:
+    def run(self, examples: Examples, progress: Progress) -> None:
         """A killed run resumes when it is started again."""
         from harness.training.lora.features import Features, pictures_for
         from harness.training.lora.trainer import LoraTrainer
 
         model, recipe, checkpoint = self._model, self._recipe, self._out / CHECKPOINT_FILE
-        examples = Examples(data, recipe)
         sources = {"data": examples.digest(), "model or its arguments": model.info.weights_sha256}
         steps_an_epoch = math.ceil(len(examples) / recipe.batch)
         steps = recipe.epochs * steps_an_epoch
