@@ -18,6 +18,7 @@ from harness.models.detector import Found, ModelInfo, Request, name_list
 SCORE = 1.0
 """Of every box. These models give no confidence, and the order of a list is not one."""
 MOST_CLASSES = 100
+_USUAL_SCALE: float | None = 1000.0
 _ORDERS = ("yxyx", "xyxy")
 _LOCATION_STEPS = 1024
 _LOCATED = re.compile(r"<loc(\d{4})>\s*" * 4 + r"(?:<seg\d+>\s*)*([^;<\n]*)")
@@ -51,7 +52,7 @@ class BoxQuestion:
     classes: tuple[str, ...]
     prompt: str
     order: str = "yxyx"
-    scale: float | None = 1000
+    scale: float | None = _USUAL_SCALE
     """What the image's whole width or height counts as. None is pixels."""
     in_tokens: bool = False
     """Whether the model answers in <loc> tokens, and so says nothing where it finds nothing."""
@@ -64,7 +65,7 @@ class BoxQuestion:
                 f"{request.target}: can look for 1 to {MOST_CLASSES} classes, not {len(classes)}. "
                 "Name them with --model-arg classes=A,B,…"
             )
-        order, scale = request.arg("box_order", _order, order), request.arg("box_scale", _scale, 1000.0)
+        order, scale = request.arg("box_order", _order, order), request.arg("box_scale", _scale, _USUAL_SCALE)
         prompt = f"detect {' ; '.join(classes)}" if in_tokens else _json_prompt(classes, order, scale)
         return cls(classes, request.arg("prompt", str, prompt), order, scale, in_tokens)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 
@@ -71,7 +71,7 @@ def plain(text: str) -> str:
 
 def _values(given: object, place: str) -> dict[str, tuple[str, ...]]:
     if isinstance(given, list):
-        pairs = [(value, []) for value in given]
+        pairs: list[tuple[Any, list[Any]]] = [(value, []) for value in given]
     elif isinstance(given, dict) and all(isinstance(others, list) for others in given.values()):
         pairs = list(given.items())
     else:

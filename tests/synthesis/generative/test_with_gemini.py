@@ -210,6 +210,14 @@ def test_an_image_without_a_whole_list_of_boxes_is_not_taken_for_an_empty_one(go
     assert outcome.generated.rejected["too few annotators gave a whole answer"] == outcome.calls[-1].refused.total() > 0
 
 
+def test_a_rejected_image_records_how_its_annotators_call_ended(google):
+    answers = iter([reply({"text": "I see cars."})])
+    google.answer = lambda body: (step_of(body) == "boxes" and next(answers, None)) or google.service(body)
+    generate(gemini_config(images=6, edits=0))
+    endings = [own["reply"] for one in lines("set/v1/rejected.jsonl") for own in one["annotators"].values()]
+    assert sum("I see cars." in ending for ending in endings) == 1
+
+
 def test_gemini_sees_the_original_so_another_size_needs_no_call_and_no_key(google, monkeypatch):
     google.answer = lambda body: (
         reply({"text": '[{"box_2d": [250, 500, 500, 1000], "label": "van"}]'})
