@@ -16,8 +16,8 @@ from harness.data.progress import Progress
 from harness.synthesis.build import render_images
 from harness.synthesis.labelling import drifted_files
 from harness.synthesis.payload import PAYLOAD
-from harness.synthesis.render.drones.frames import label_moment
 from harness.synthesis.render.drones.models.payloads import shapes_of
+from harness.synthesis.render.drones.staging import stage
 from harness.synthesis.render.drones.taxonomy import WIDTH_BINS
 
 QUIET = Progress(quiet=True)
@@ -85,7 +85,7 @@ def test_mini_is_shipped_whole_and_within_its_budget(payload):
 def test_the_labels_have_not_drifted_for_any_platform_or_kind(payload):
     mini = payload.split("mini")
     shots = [pair for pair in PAYLOAD.shots_of("mini", payload.manifest.generator.seed) if pair[1].load]
-    drawn = {shot.file: PAYLOAD.annotations(shot, label_moment(shoot.moment)) for shoot, shot in shots}
+    drawn = {shot.file: PAYLOAD.annotations(shot, stage(shoot.moment).labels) for shoot, shot in shots}
     assert drifted_files(mini.take(np.flatnonzero(np.isin(mini.images.files, list(drawn)))), drawn) == []
 
 

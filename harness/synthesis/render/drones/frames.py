@@ -1,4 +1,4 @@
-"""A moment of a flight as labels, or as a pair of photographs that differ only by the payload."""
+"""A moment of a flight as a pair of photographs that differ only by the payload, with their labels."""
 
 from typing import NamedTuple
 
@@ -21,11 +21,6 @@ class RenderedMoment(NamedTuple):
     loaded: bytes | None
     """A JPEG, or None for a flight without a drone."""
     unloaded: bytes
-
-
-def label_moment(moment: Moment) -> MomentLabels:
-    """The labels that `render_moment` gives, at a small part of its cost."""
-    return stage(moment).labels
 
 
 def render_moment(moment: Moment) -> RenderedMoment:

@@ -11,6 +11,7 @@ from .site import Layer, Road, Site
 
 _BAY_DEPTH = 5.4
 _AISLE = 6.0
+_YARD_WEIGHT = 1.5
 
 
 def bays(site: Site, row: Rect, paint: Material | None, slant: float = 0.0, weight: float = 2.0) -> None:
@@ -36,9 +37,9 @@ def bays(site: Site, row: Rect, paint: Material | None, slant: float = 0.0, weig
             markings.hatching(site, [cells[0].turned().grown(-0.4)], paint)
 
 
-def car_park(site: Site, area: Rect, surface: Material | None = None) -> None:
+def car_park(site: Site, area: Rect) -> None:
     draws = site.draws
-    surface = surface or (materials.asphalt(draws, "paving") if draws.chance(0.75) else materials.pavers(draws))
+    surface = materials.asphalt(draws, "paving") if draws.chance(0.75) else materials.pavers(draws)
     site.paint(area.grown(0.25), site.pavement, Layer.YARD, rounding=1.0, lift=0.06)
     site.paint(area, surface, Layer.YARD, ROAD | PAVED | PLOT, rounding=0.8)
     scatter.repairs(site, area, surface)
@@ -67,7 +68,7 @@ def _aisle_marks(site: Site, aisle: Rect, paint: Material) -> None:
         markings.arrow(site, site.spot(aisle.sized(aisle.length - 4, 1)), paint)
 
 
-def yard(site: Site, area: Rect, surface: Material | None = None, weight: float = 1.5) -> None:
+def yard(site: Site, area: Rect, surface: Material | None = None) -> None:
     """Open ground where cars are left in loose rows or anyhow."""
     draws = site.draws
     surface = surface or (site.dirt if draws.chance(0.6) else materials.gravel(draws))
@@ -85,11 +86,11 @@ def yard(site: Site, area: Rect, surface: Material | None = None, weight: float 
         roads.ruts(site, Path.arc(centre, radius, draws.uniform(1.5, 3.5)), 0.3 if surface.relief else 0.08)
     for side in area.sides():
         if side.length > 6 and min(area.length, area.width) > 5:
-            bays(site, side.part(0, 2.9, side.length - 3, _BAY_DEPTH), None, draws.around(0.3), weight)
+            bays(site, side.part(0, 2.9, side.length - 3, _BAY_DEPTH), None, draws.around(0.3), _YARD_WEIGHT)
     loose = [
         site.spot(area.grown(-1.5)).part(0, 0, 6.2, 0, draws.angle()) for _ in range(int(area.length * area.width / 30))
     ]
-    site.offer(loose, weight * 0.4)
+    site.offer(loose, _YARD_WEIGHT * 0.4)
 
 
 def driveway(site: Site, road: Road, to: Rect, width: float = 3.6) -> None:

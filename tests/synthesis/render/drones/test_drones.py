@@ -8,9 +8,10 @@ import pytest
 from PIL import Image
 
 from harness.data.payloads import KINDS
-from harness.synthesis.render.drones.frames import label_moment, render_moment
+from harness.synthesis.render.drones.frames import render_moment
 from harness.synthesis.render.drones.loads import aircraft_of
 from harness.synthesis.render.drones.models.payloads import shapes_of
+from harness.synthesis.render.drones.staging import stage
 from harness.synthesis.render.drones.taxonomy import (
     CAMERAS,
     FRAME_HEIGHT,
@@ -53,7 +54,7 @@ def labelled():
         for seed, (platform, kind) in enumerate(product(PLATFORMS, KINDS))
         for index, width_bin in enumerate(WIDTH_BINS)
     ]
-    return [(moment, label_moment(moment)) for moment in moments]
+    return [(moment, stage(moment).labels) for moment in moments]
 
 
 def test_the_drone_is_as_wide_as_asked_and_its_payload_shows(labelled):
@@ -105,7 +106,7 @@ def test_pointing_below_the_drone_is_not_enough(labelled, drop):
 def test_twins_differ_only_near_the_payload(width_bin, weather, blur):
     moment = moment_of(7, width_bin=width_bin, weather=weather, blur=blur)
     labels, loaded, unloaded = render_moment(moment)
-    assert labels == label_moment(moment)
+    assert labels == stage(moment).labels
     change = np.abs(pixels_of(loaded) - pixels_of(unloaded)).max(axis=-1)
     assert change.shape == (FRAME_HEIGHT, FRAME_WIDTH)
     left, top, right, bottom = np.round(edges(labels.payload)).astype(int)
@@ -120,20 +121,20 @@ def test_a_moment_is_the_same_each_time():
     first = render_moment(moment)
     aircraft_of.cache_clear()
     assert render_moment(moment) == first
-    assert label_moment(replace(moment, index=1)) != first.labels
+    assert stage(replace(moment, index=1)).labels != first.labels
 
 
 def test_a_watch_without_a_drone_gives_one_frame():
     moment = moment_of(2, None, None, None)
     labels, loaded, unloaded = render_moment(moment)
     assert (loaded, labels.drone, labels.payload, labels.payload_pixels) == (None, None, None, 0)
-    assert labels == label_moment(moment)
+    assert labels == stage(moment).labels
     assert pixels_of(unloaded).shape == (FRAME_HEIGHT, FRAME_WIDTH, 3)
 
 
 def test_a_drone_needs_a_width_bin():
     with pytest.raises(ValueError, match="width bin"):
-        label_moment(moment_of(1, width_bin=None))
+        stage(moment_of(1, width_bin=None))
 
 
 @pytest.mark.parametrize("kind", KINDS)
