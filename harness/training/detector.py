@@ -70,7 +70,8 @@ def train_detector(
             saved_at = time.monotonic()
         if progress:
             progress(trainer.steps_done, steps)
-    write_onnx(trainer.averaged, data.classes, recipe, model)
+    metres = data.rules.metres_per_px or (start.metres_per_px if start else None)
+    write_onnx(trainer.averaged, data.classes, recipe, metres, model)
     return model
 
 

@@ -16,6 +16,7 @@ from onnx import helper, numpy_helper
 
 from harness.data.files import write_whole
 from harness.errors import InputError
+from harness.models.onnx_session import stated_resolution
 from harness.training.network import Detector, Network
 from harness.training.recipe import Recipe
 
@@ -28,9 +29,10 @@ HALF_SUFFIX = ".half"
 class Exported:
     network: Network
     classes: tuple[str, ...]
+    metres_per_px: float | None
 
 
-def write_onnx(network: Network, classes: Sequence[str], recipe: Recipe, path: Path) -> None:
+def write_onnx(network: Network, classes: Sequence[str], recipe: Recipe, metres: float | None, path: Path) -> None:
     model = _trace(Detector(network).cpu().eval())
     _drop_zero_biases(model.graph)
     _halve_kernels(model.graph)
@@ -41,6 +43,7 @@ def write_onnx(network: Network, classes: Sequence[str], recipe: Recipe, path: P
         "stride": str(network.backbone.strides[-1]),
         "end2end": "True",
         "resize": "False",
+        "metres_per_px": repr(metres),
         "recipe": msgspec.json.encode(recipe).decode(),
     }
     helper.set_model_props(model, metadata)
@@ -77,7 +80,7 @@ def read_onnx(path: Path) -> Exported:
             f"{path}: was not made by `harness train`, or has been altered since, so it cannot be fine-tuned. "
             "Name a file that was, or train without one."
         ) from error
-    return Exported(network.eval(), classes)
+    return Exported(network.eval(), classes, stated_resolution(metadata, path))
 
 
 def _trace(detector: Detector) -> onnx.ModelProto:
