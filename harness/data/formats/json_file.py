@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import itertools
 import json
 import re
 import zlib
@@ -19,6 +18,7 @@ from harness.errors import InputError
 T = TypeVar("T")
 
 _BATCH_BYTES = 1 << 17
+_UNMEASURED_BYTES = 128 << 20
 _BETWEEN_OBJECTS = re.compile(rb"}\s*,\s*{")
 
 
@@ -78,9 +78,12 @@ def _unpacked(path: Path) -> bytes:
         return content
     try:
         with gzip.open(io.BytesIO(content)) as stream:
-            blocks = list(itertools.islice(iter(lambda: stream.read(1 << 24), b""), (MOST_FILE_BYTES >> 24) + 1))
+            if len(content := stream.read(_UNMEASURED_BYTES)) < _UNMEASURED_BYTES:
+                return content
+            # Seeking unpacks without keeping anything, so a file past the limit is refused in little memory.
+            if (size := stream.seek(MOST_FILE_BYTES + 1)) <= MOST_FILE_BYTES:
+                stream.seek(0)
+                return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: is not a whole gzip file ({error}). Copy it again.") from error
-    if len(blocks) > MOST_FILE_BYTES >> 24:
-        raise InputError(f"{path}: unpacks to more than the limit of {MOST_FILE_BYTES >> 30} GiB. Split the data set.")
-    return b"".join(blocks)
+    raise InputError(f"{path}: unpacks to more than the limit of {MOST_FILE_BYTES >> 30} GiB. Split the data set.")
