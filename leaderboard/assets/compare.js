@@ -94,7 +94,7 @@ function showRow({ element, difference }, a, b, reach) {
 function verdict([a, b], sign, signs) {
   const overall = sign ? `${sign > 0 ? b : a} is clearly better overall.` : `${a} and ${b} cannot be told apart overall.`;
   const count = (wanted) => signs.filter((one) => one === wanted).length;
-  return `${overall} Of ${signs.length} slices, B is ahead on ${count(1)} and A on ${count(-1)}, and ${count(0)} are unclear.`;
+  return `${overall} Of ${signs.length} slices, B is ahead on ${count(1)} and A on ${count(-1)}, and ${count(0)} ${count(0) === 1 ? "is" : "are"} unclear.`;
 }
 
 const change = followAddress(draw);
