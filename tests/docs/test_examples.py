@@ -13,6 +13,7 @@ import pytest
 import harness
 from harness.board import splits
 from harness.board.card import QUESTIONS
+from harness.board.site import pages  # noqa: F401  it finds its templates once, and must find the real ones
 from harness.cli import main
 from harness.data import catalogue, machine
 from tests.board.submitting import as_new_user
