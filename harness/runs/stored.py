@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import msgspec
 import numpy as np
 
 from harness.data.claims import Track
 from harness.data.classes import map_model_classes
 from harness.data.names import FileIndex
+from harness.data.rasters.scales import looks_of, with_looks
 from harness.data.records import Dataset, Detections
 from harness.errors import InputError, counted, listing
 from harness.models.detector import Found
@@ -58,7 +58,7 @@ class StoredRun:
         detections = detections.take(category >= 0) if None in mapped else detections
         return Entry(
             record.model.spec,
-            self._with_looks(data),
+            with_looks(data, looks_of(self.data)),  # so that a report shows rasters as the model saw them
             detections,
             (*self._notes(answers, data), *notes_on_a_run(data, detections)),
             self.path,
@@ -67,12 +67,6 @@ class StoredRun:
             record.threshold if threshold is None else threshold,
             record.stage_seconds,
         )
-
-    def _with_looks(self, data: Dataset) -> Dataset:
-        """So that a report shows rasters as the model saw them."""
-        looks = {file: raster.look for file, raster in self.data.rasters.items()}
-        rasters = {file: msgspec.structs.replace(raster, look=looks.get(file)) for file, raster in data.rasters.items()}
-        return replace(data, rasters=rasters)
 
     def _refuse_unrun(self, data: Dataset, track: Track | None, threshold: float | None) -> None:
         """A detector's boxes serve any track and threshold, but captions exist only for what was shown."""

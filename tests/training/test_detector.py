@@ -10,6 +10,7 @@ from msgspec import structs
 
 from harness.data.images import read_image
 from harness.errors import InputError
+from harness.models.spec import REFERENCE_WEIGHTS
 from harness.training import detector
 from harness.training.detector import train_detector
 from harness.training.recipe import Architecture, Recipe
@@ -194,6 +195,17 @@ def test_fine_tuning_takes_the_architecture_of_its_init_and_moves_on_from_it(tra
     tuned = train_weights("tuned", init=trained, recipe=structs.replace(TOY, architecture=Architecture()))
     start = read_onnx(trained).network.state_dict()
     assert 0 < np.abs(tuned["heat.weight"] - start["heat.weight"].numpy()).max() < 0.01
+
+
+def test_the_resolution_is_the_datas_or_else_that_of_the_init(shapes, tmp_path, monkeypatch):
+    from harness.training import export
+
+    written = []
+    monkeypatch.setattr(export, "write_onnx", lambda *facts: written.append(facts[3]))
+    known = replace(shapes, rules=structs.replace(shapes.rules, metres_per_px=0.3))
+    for number, (data, init) in enumerate([(shapes, None), (shapes, REFERENCE_WEIGHTS), (known, REFERENCE_WEIGHTS)]):
+        train_detector(data, tmp_path / str(number), steps=1, recipe=TOY, init=init)
+    assert written == [None, 0.125, 0.3]
 
 
 def test_the_stem_does_not_learn(train_weights, trained):
