@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 _BATCH_BYTES = 1 << 17
 _UNMEASURED_BYTES = 128 << 20
+_MOST_GROWTH = 100
 _BETWEEN_OBJECTS = re.compile(rb"}\s*,\s*{")
 
 
@@ -76,14 +77,19 @@ def _unpacked(path: Path) -> bytes:
     content = read_bytes(path)
     if path.suffix.lower() != ".gz":
         return content
+    most = min(MOST_FILE_BYTES, max(_UNMEASURED_BYTES, _MOST_GROWTH * len(content)))
     try:
         with gzip.open(io.BytesIO(content)) as stream:
             if len(content := stream.read(_UNMEASURED_BYTES)) < _UNMEASURED_BYTES:
                 return content
-            # Seeking unpacks without keeping anything, so a file past the limit is refused in little memory.
-            if (size := stream.seek(MOST_FILE_BYTES + 1)) <= MOST_FILE_BYTES:
+            while stream.tell() <= most and stream.read(1 << 24):  # keeps nothing, so a refusal takes little memory
+                pass
+            if (size := stream.tell()) <= most:
                 stream.seek(0)
                 return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: is not a whole gzip file ({error}). Copy it again.") from error
-    raise InputError(f"{path}: unpacks to more than the limit of {MOST_FILE_BYTES >> 30} GiB. Split the data set.")
+    raise InputError(
+        f"{path}: unpacks to more than the limit of {MOST_FILE_BYTES >> 30} GiB or {_MOST_GROWTH} times its size. "
+        "If you trust it, unpack it yourself, or split the data set."
+    )
