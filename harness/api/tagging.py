@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from harness.api.sources import AnyPath, as_texts
-from harness.data.files import read_text
+from harness.data.formats.toml_file import decode_toml_file
 from harness.data.progress import Progress
 from harness.errors import InputError
 from harness.models.detector import Request
@@ -51,9 +51,9 @@ def _taxonomy(given: AnyPath | Mapping[str, object] | None) -> Taxonomy:
     if isinstance(given, Mapping):
         return Taxonomy.of(given, "taxonomy")
     try:
-        table = msgspec.toml.decode(read_text(Path(given))).get("taxonomy")
+        document: dict[str, object] = decode_toml_file(Path(given))
     except msgspec.DecodeError as error:
         raise InputError(f"{given}: {error}. Write it as TOML.") from error
-    if not isinstance(table, dict):
+    if not isinstance(table := document.get("taxonomy"), dict):
         raise InputError(f'{given}: has no [taxonomy] table. Add one, with lines such as season = ["wet", "dry"].')
     return Taxonomy.of(table, f"{given}, [taxonomy]")

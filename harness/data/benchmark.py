@@ -8,8 +8,9 @@ from typing import Annotated, Literal, Self
 
 import msgspec
 
-from harness.data.files import read_bytes, read_text, write_whole
+from harness.data.files import read_bytes, write_whole
 from harness.data.formats import coco
+from harness.data.formats.toml_file import decode_toml_file
 from harness.data.machine import cache_folder
 from harness.data.predictions import ImageKey, Predictions, has_images
 from harness.data.rasters.finding import with_rasters
@@ -81,7 +82,7 @@ class Benchmark:
                 f"{folder}: has no {MANIFEST_FILE}. Finish its `harness data build`, or pass your own labels to --data."
             )
         try:
-            document = msgspec.toml.decode(read_text(path))
+            document: dict[str, object] = decode_toml_file(path)
             if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
                 raise InputError(f"{path}: has format version {document['format_version']}. Upgrade the harness.")
             return cls(folder, msgspec.convert(document, Manifest))

@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Meta, field
 
 from harness.data.benchmark import Word
-from harness.data.files import read_text, write_whole
+from harness.data.files import write_whole
+from harness.data.formats.toml_file import decode_toml_file
 from harness.data.records import Rules
 from harness.errors import InputError, listing
 from harness.models.detector import LEAST_TILE
@@ -141,8 +142,8 @@ class Job:
         if not file.exists():
             raise InputError(f"{file}: no such file. To write a starter config there, add --init.")
         try:
-            config = msgspec.toml.decode(read_text(file), type=Config)
-        except (msgspec.DecodeError, RecursionError) as error:
+            config: Config = decode_toml_file(file, Config)
+        except msgspec.DecodeError as error:
             raise InputError(f"{file}: {_explained(str(error))}. docs/generate.md describes the file.") from error
         if budget is not None:
             if budget < 0:
@@ -193,7 +194,7 @@ def _explained(complaint: str) -> str:
         kind = next((one.type for one in getattr(kind, "fields", ()) if one.name == key), None)
         kind = getattr(kind, "types", [getattr(kind, "item_type", kind)])[0]  # of an optional table, or a list of them
     complaint = complaint.replace("`$.", "`")
-    if "unknown field" in complaint:
+    if isinstance(kind, msgspec.inspect.StructType) and "unknown field" in complaint:
         return f"{complaint}. The keys there are: {listing((one.name for one in kind.fields), 30)}"
     if isinstance(kind, msgspec.inspect.LiteralType):
         return f"{complaint}. Choose among: {listing(kind.values)}"

@@ -11,7 +11,9 @@ import yaml
 
 import harness
 from harness.data.benchmark import Benchmark
+from harness.data.export import export_splits
 from harness.errors import InputError
+from harness.study import plan_study
 from harness.synthesis.generative.journal import opened
 from harness.synthesis.generative.pipeline import generate
 from harness.synthesis.review.proposals import BoxDecision, ImageDecision, Proposal, Review, record
@@ -53,6 +55,17 @@ def test_the_draft_is_an_ordinary_benchmark_sliced_by_the_taxonomy_alone(cli):
     result = harness.evaluate(f"python:{TOYS}:find", benchmark=str(OUT), resamples=0)
     assert (result.overall.ap50, result.overall.images) == (1, 32)
     assert {one["review"] for one in lines(OUT / "provenance.jsonl")} == {"model-labelled"}
+
+
+def test_a_study_is_planned_from_a_set_that_has_only_a_test_split():
+    generate(toy_config("pool.toml", name="pool", seed=1))
+    generate(toy_config())
+    harness.evaluate(f"python:{TOYS}:find", benchmark=str(OUT), out="run", resamples=0, report=False)
+    export_splits({"train": Benchmark.open(Path("pool/v1")).split("test")}, "coco", Path("candidates"))
+    options = {"pool": "candidates", "targets": ["water=icy"], "images": 1, "resamples": 20}
+    with pytest.raises(InputError, match="Add --benchmark"):
+        plan_study("run", **options)
+    assert plan_study("run", benchmark=OUT, **options).targets
 
 
 def test_edits_even_out_a_skewed_set_and_stay_in_their_sources_groups():
