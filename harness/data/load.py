@@ -9,6 +9,7 @@ from types import ModuleType
 from harness.data.formats.hints import Hints, check_choice
 from harness.data.formats.splits import split_of
 from harness.data.layouts import Found, find_labels, find_predictions
+from harness.data.names import IMAGE_SUFFIXES
 from harness.data.predictions import Predictions
 from harness.data.records import Dataset
 from harness.errors import InputError, listing
@@ -39,6 +40,12 @@ PREDICTION_FORMATS = {
     "geojson": "geojson",
 }
 """Likewise, `read_predictions(path, hints)`."""
+_LAYERS = (".gpkg", ".shp")
+_NOT_READ = {
+    (".zip", ".tar", ".tgz", ".tar.gz"): "is an archive. Unpack it, and pass the folder.",
+    _LAYERS: "is not read. Export the layer as GeoJSON (in QGIS: Export, Save Features As).",
+    tuple(f".{suffix}" for suffix in IMAGE_SUFFIXES): "is an image. Pass its labels to --data, and it to --images.",
+}
 _RUN_FILES = ("run.json", "predictions.parquet")
 
 
@@ -117,8 +124,11 @@ def _labels(path: Path, hints: Hints) -> Found:
     _refuse_absent(path, "labels")
     if found := _found(path, hints):
         return found
-    if path.suffix.lower() in (".zip", ".tar", ".tgz") or path.name.lower().endswith(".tar.gz"):
-        raise InputError(f"{path}: is an archive. Unpack it, and pass the folder.")
+    for suffixes, advice in _NOT_READ.items():
+        if path.is_file() and path.name.lower().endswith(suffixes):
+            raise InputError(f"{path}: {advice}")
+    if path.is_dir() and (layer := next((file for suffix in _LAYERS for file in path.glob(f"*{suffix}")), None)):
+        raise InputError(f"{layer}: {_NOT_READ[_LAYERS]}")
     if path.is_dir() and hints.format:
         raise InputError(f"{path}: holds no labels in the format {hints.format}. Pass the labels themselves to --data.")
     problem = "holds no labels in a known format" if path.is_dir() else "is in no known format of labels"

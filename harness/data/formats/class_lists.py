@@ -12,6 +12,8 @@ YAML = (".yaml", ".yml")
 USUAL_YAMLS = ("data.yaml", "data.yml", "dataset.yaml")
 NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 _NAME_AND_NUMBER = re.compile(r"(.+?)\s*[,;\t]\s*(\d{1,9})")
+MOST_YAML_ALIASES = 10
+"""Aliases of aliases multiply, and a few lines can stand for billions of names."""
 
 
 def is_class_list(name: str) -> bool:
@@ -67,7 +69,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     import yaml
 
     try:
-        document = yaml.load(read_text(path), yaml.BaseLoader)  # keeps a class named `no` or `1` as text
+        text = read_text(path)
+        if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.BaseLoader)) > MOST_YAML_ALIASES:
+            raise InputError(f"{path}: has more than {MOST_YAML_ALIASES} aliases. Write their values out.")
+        document = yaml.load(text, yaml.BaseLoader)  # keeps a class named `no` or `1` as text
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: is not YAML ({' '.join(str(error).split())}). Fix it.") from error
     if not isinstance(document, dict):

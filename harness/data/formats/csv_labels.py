@@ -54,9 +54,9 @@ def read_labels(path: Path, hints: Hints) -> Dataset:
         notes=notes,
     )
     of_images = {
-        name: [cells[at] for at in used]
+        name: [own[at] for at in used]
         for name in [*columns.others, *filter(None, [columns.file and columns.image_id])]
-        if (cells := _of_each_image(table, name, image, len(files)))
+        if (own := _of_each_image(table, name, image, len(files)))
     }
     return with_columns(with_ids(data, of_images.pop(columns.image_id or "", [])), of_images)
 

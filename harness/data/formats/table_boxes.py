@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,11 +60,12 @@ def read_boxes(table: Table, columns: Columns, images: Sequence[Key], image: Int
     blank = np.isnan(boxes)
     is_empty = blank.all(axis=1) & ((classes == "") if columns.classes else True)
     kept = np.flatnonzero(~is_empty)
-    for lacking, what in (
+    lacks: tuple[tuple[Any, str], ...] = (
         (blank.any(axis=1), f"a number for {listing(columns.box)}"),
         (np.array([key == "" for key in images])[image], "the image's name"),
         (classes == "", "a class"),
-    ):
+    )
+    for lacking, what in lacks:
         if lacking[kept].any():
             raise InputError(f"{table.place(int(kept[np.argmax(lacking[kept])]))}: lacks {what}. Fix or remove it.")
     boxes = boxes[kept]

@@ -132,7 +132,7 @@ def parquet_table(path: Path) -> Table:
 
 def arrow_table(source: Path, columns: dict[str, Any], place: Callable[[int], str]) -> Table:
     """The fields of a struct become columns, as box.x1."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, column in columns.items():
         if pa.types.is_struct(column.type):
             flat |= {f"{name}.{field.name}": part for field, part in zip(column.type, column.flatten(), strict=True)}

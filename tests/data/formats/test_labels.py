@@ -141,9 +141,14 @@ def test_frames_of_one_name_are_found_without_a_look_at_each(monkeypatch):
     assert len(looks) < 500
 
 
-def test_an_archive_is_to_be_unpacked():
-    with pytest.raises(InputError, match=r"is an archive\. Unpack it"):
-        read(write({"set.zip": "PK"}) / "set.zip")
+@pytest.mark.parametrize(
+    ("name", "path", "advice"),
+    [("a.zip", "set/a.zip", "Unpack it"), ("a.gpkg", "set", "as GeoJSON"), ("a.tif", "set/a.tif", "it to --images")],
+)
+def test_files_that_are_not_read_get_advice(name, path, advice):
+    write({name: "x"})
+    with pytest.raises(InputError, match=advice):
+        read(path)
 
 
 def test_training_takes_the_train_folder():
