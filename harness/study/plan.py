@@ -10,6 +10,7 @@ import numpy as np
 from harness.data.files import write_whole
 from harness.data.records import Dataset
 from harness.errors import InputError, counted, listing
+from harness.scoring.blocks import in_blocks
 from harness.scoring.detection import Scoring
 from harness.scoring.document import Document
 from harness.scoring.entry import Entry
@@ -91,6 +92,7 @@ def make_plan(
     scoring: Scoring,
 ) -> tuple[Plan, list[Supplement]]:
     """Without a weak slice there are no supplements. `images` defaults to a tenth of the base set, or of the pool."""
+    entry = in_blocks(entry)
     overall, needs = rank_needs(entry, scoring)
     chosen, pool = choose_targets(needs, by, weakest, targets), sources.pool
     supplements = []

@@ -1,6 +1,7 @@
 """`harness study plan`: advice from one run, and training sets for arms that are trained elsewhere."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,11 @@ def plan_study(
 def _benchmark_splits(run: AnyPath, data: Dataset, named: AnyPath | None) -> list[Dataset]:
     """The other splits of the run's benchmark. A copy of a split that is passed as one's own data counts as that."""
     known: list[Benchmark] = [find_benchmark(str(named))] if named else shipped_benchmarks()
+    if data.benchmark:
+        if not (own := next((one for one in known if one.title == data.benchmark), None)):
+            raise InputError(f"{run}: was made on {data.benchmark}. Add --benchmark with its folder or hf:// address.")
+        if list(own.manifest.splits) == ["test"]:  # a generated or imported set, so gains are measured on another
+            data, known = replace(data, benchmark=None), shipped_benchmarks()
     own_files, own_groups = set(data.images.files), set(data.images.groups.values if data.images.groups else ())
 
     def shows(split: Dataset) -> bool:
@@ -111,8 +117,6 @@ def _benchmark_splits(run: AnyPath, data: Dataset, named: AnyPath | None) -> lis
             f"{run}: was made on a benchmark's {chosen_on} images. Targets chosen there would flatter the gains that "
             f"are measured there. Plan from a run made with --split {_FOR_CHOOSING}."
         )
-    if data.benchmark and not others:
-        raise InputError(f"{run}: was made on {data.benchmark}. Add --benchmark with its folder or hf:// address.")
     return others
 
 

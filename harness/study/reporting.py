@@ -17,6 +17,7 @@ from harness.data.records import Dataset, Detections
 from harness.errors import InputError
 from harness.runs.folder import RunFolder
 from harness.runs.packed import Limits, read_packed, write_packed
+from harness.scoring.blocks import in_blocks
 from harness.scoring.detection import Scoring
 from harness.study.arms import ARMS_FILE, ArmRun, Arms, Packing, ScoredOn, set_digest
 from harness.study.balance import Budget
@@ -78,6 +79,7 @@ class StoredStudy:
             self._doubts[run.budget] = [note.removeprefix(f"{path}: ") for note in entry.notes]
         if entry.run and (seen := RunFolder(entry.run).record().data).images == len(entry.data.images):
             self._refuse_other_pixels(run.budget, entry.data, str(seen.images_sha256))
+        entry = in_blocks(entry)
         return entry.data, entry.detections
 
     def pack(self, out: Path, least_score: float | None, exact: StudyResult) -> Packing:

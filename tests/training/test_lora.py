@@ -142,7 +142,7 @@ def test_the_command_refuses_guns(paligemma):
     write_drones(("gun", None, "box", None))
     with pytest.raises(InputError, match="held-out kind"):
         finetune(paligemma)
-    assert not list(Path("adapter").iterdir())
+    assert not Path("adapter").exists()
 
 
 @heavy
