@@ -200,6 +200,22 @@ def test_a_worker_that_dies_gives_its_error_and_the_run_keeps_what_was_finished(
 
 
 @heavy
+def test_two_devices_find_the_objects_and_leave_no_worker(python, made, cli):
+    import psutil
+
+    labels = write_data("data", [picture(64, 64, PATCH)] * 2, [PATCH] * 2, ["car"])
+    status, output, error = cli("eval", *red_options(python, made), "--data", labels, "--device=cpu,cpu", "--json")
+    assert status == 0, error
+    assert json.loads(output)["overall"]["ap50"] == 1
+
+    def workers():
+        here = (one.info for one in psutil.process_iter(["cwd", "cmdline"]) if one.info["cwd"] == str(Path.cwd()))
+        return [one for one in here if "mmdet_worker" in " ".join(one["cmdline"] or [])]
+
+    assert eventually(lambda: not workers())
+
+
+@heavy
 def test_a_busy_worker_does_not_outlive_a_harness_that_is_killed(python, made):
     command = [sys.executable, "-m", "harness", "eval", *red_options(python, made), "--data"]
     busy = Path("busy")

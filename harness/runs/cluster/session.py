@@ -120,11 +120,22 @@ def _session(address: str, **options: Any) -> Iterator[Nodes]:
                 f"--ray {address}: cannot be joined ({reason}). Check that this is the head node's own port, usually "
                 "6379, that this machine is one of its nodes, and that both have the same Ray, Python and token."
             ) from error
+        # Ray's own handler prints a native stack and kills the node under the driver, which then aborts.
+        _on_terminate(_exit if on_terminate == signal.SIG_DFL else on_terminate)
         yield _nodes()
     finally:
         ray.shutdown()
-        if on_terminate is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_terminate)  # Ray leaves its own handler behind
+        _on_terminate(on_terminate)
+
+
+def _on_terminate(handler: Any) -> None:
+    if handler is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, handler)
+
+
+def _exit(number: int, _frame: object) -> None:
+    """Unlike the signal's default, this saves finished work and stops the workers."""
+    raise SystemExit(128 + number)
 
 
 def _nodes() -> Nodes:

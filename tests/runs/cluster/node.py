@@ -11,7 +11,8 @@ from harness.runs.cluster.session import reticent
 if __name__ == "__main__":
     own = json.loads(sys.argv[1])
     small = {"num_cpus": 1, "num_gpus": 0, "resources": {"TPU": 0}, "object_store_memory": 100_000_000}
-    parameters = RayParams(node_ip_address="127.0.0.1", include_dashboard=False, **small, **own)
+    quiet = {"include_dashboard": False, "include_log_monitor": False, "no_monitor": True}
+    parameters = RayParams(node_ip_address="127.0.0.1", **quiet, **small, **own)
     with reticent():
         node = Node(parameters, head="gcs_address" not in own)
     print(node.gcs_address, flush=True)

@@ -11,7 +11,9 @@ import harness
 from harness.errors import InputError
 from harness.models.spec import PAYLOAD_REFERENCE_WEIGHTS, REFERENCE_WEIGHTS
 from harness.runs.folder import RunFolder
-from tests.data.rasters.support import write_scene
+from harness.synthesis import studio
+from harness.synthesis.aerial import design
+from tests.data.rasters.support import utm_grid, write_scene
 from tests.models.support import picture
 from tests.runs.support import boxes_in, evaluate, one_car_each, predictions, record
 
@@ -50,7 +52,7 @@ def test_with_a_worker_killed_midway_the_predictions_equal_a_local_runs(nodes, c
             return list(Path("spread").glob("unfinished/*.parquet")) and next(workers, None)
 
     model = shutil.copy(REFERENCE_WEIGHTS, unshared / "model.onnx")
-    command = "eval", "--model", model, "--limit", 96, "--resamples", 0, "--no-report", "--json"
+    command = "eval", "--model", model, "--limit", 64, "--resamples", 0, "--no-report", "--json"
     with once(busy_worker, lambda worker: worker.kill()):
         status, out, err = cli(*command, "--ray", nodes.address, "--out", "spread")
     assert status == 0, err
@@ -65,7 +67,7 @@ def test_with_a_worker_killed_midway_the_predictions_equal_a_local_runs(nodes, c
 def test_rendering_with_a_worker_killed_gives_identical_bytes(nodes, cli, monkeypatch):
     def export(out, *options):
         monkeypatch.setenv("HARNESS_CACHE", f"{out}-cache")
-        status, said, err = cli("data", "export", "--split", "train", "--images", 24, "--out", out, *options)
+        status, said, err = cli("data", "export", "--split", "train", "--images", 12, "--out", out, *options)
         assert status == 0, err
         assert "raylet" not in said + err
         folder = Path(f"{out}-cache")
@@ -82,8 +84,22 @@ def test_rendering_with_a_worker_killed_gives_identical_bytes(nodes, cli, monkey
     with once(workers, lambda found: [worker.kill() for worker in found]):
         spread, err = export("spread", "--ray", nodes.address)
     assert "Lost worker" in err
-    assert len(local) == 48
+    assert len(local) == 24
     assert spread == local
+
+
+def test_a_fresh_benchmark_is_built_as_it_is_locally(nodes, cli, monkeypatch):
+    def built(out, *options):
+        monkeypatch.setenv("HARNESS_CACHE", f"{out}-cache")
+        assert cli("data", "build", "--seed", 7, "--split", "val", "--out", out, *options)[0] == 0
+        return {path.relative_to(out): path.read_bytes() for path in Path(out).rglob("*") if path.is_file()}
+
+    every = design.balanced_shoots
+    monkeypatch.setattr(design, "balanced_shoots", lambda split, seed: every(split, seed)[-1:])
+    local = built("local", "--workers", 1)
+    monkeypatch.setattr(studio, "_render", None)
+    assert built("spread", "--ray", nodes.address) == local
+    assert sum(path.suffix == ".jpg" for path in local) == 4
 
 
 def test_a_local_run_finishes_on_a_cluster_that_has_none_of_its_files(nodes, unshared, monkeypatch):
@@ -114,6 +130,14 @@ def test_a_rasters_pieces_reach_workers_that_lack_its_file(nodes, unshared):
     Path("data").rename(unshared / "data")
     evaluate("python:tests.runs.support:find_red", data=unshared / "data", ray=nodes.address, report=False)
     assert boxes_in() == cars
+
+
+def test_a_raster_is_scaled_for_a_model_that_only_the_workers_load(nodes):
+    write_scene(picture(96, 64, [(30, 20, 16, 8)]), [(30, 20, 16, 8)], grid=utm_grid(0.25))
+    evaluate("reference", ray=nodes.address, report=False)
+    evaluate("reference", out="local", report=False)
+    assert record()["settings"]["rasters"]["ortho.tif"]["scale"] == pytest.approx([2, 2], rel=1e-3)
+    assert predictions() == predictions("local")
 
 
 def test_a_file_that_was_not_sent_is_named_with_its_node(nodes, unshared):

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.heavy
 MODELS = Path(__file__).with_name("models.py")
 
 
-def test_two_devices_listen_on_loopback_stop_at_ctrl_c_and_resume():
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_two_devices_listen_on_loopback_stop_at_a_signal_and_resume(stop):
     import psutil
 
     one_car_each(12)
@@ -35,17 +36,17 @@ def test_two_devices_listen_on_loopback_stop_at_ctrl_c_and_resume():
         family = psutil.Process(first.pid).children(recursive=True)
         pids = {first.pid, *(process.pid for process in family)}
         sockets = [one for one in psutil.net_connections() if one.pid in pids]
-        os.killpg(first.pid, signal.SIGINT)  # as a terminal does
+        (os.killpg if stop == signal.SIGINT else os.kill)(first.pid, stop)  # a terminal signals the whole group
         out, err = first.communicate()
-    assert (first.returncode, out) == (130, "")
-    assert "Traceback" not in err
+    assert (first.returncode, out) == (128 + stop, "")
+    assert "Traceback" not in err and "SIGTERM" not in err
     hosts = {end.ip for one in sockets for end in (one.laddr, one.raddr) if end}
     assert hosts and hosts <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert all(left.status() == psutil.STATUS_ZOMBIE for left in psutil.wait_procs(family, 5)[1])
     assert "0.png" in RunFolder(Path("run")).answers(["vehicle"])
 
     Path("broken").unlink()
-    second = subprocess.run(command, capture_output=True, text=True)
+    second = subprocess.run([*command, "--device", "cpu"], capture_output=True, text=True)
     assert json.loads(second.stdout)["overall"]["ap50"] == 1
     assert "already has" in second.stderr
     assert record()["settings"]["device"] == "cpu"
