@@ -1,4 +1,4 @@
-"""Pieces of the terminal summaries, which fit 80 columns."""
+"""Names and numbers as people read them, and pieces of the terminal summaries, which fit 80 columns."""
 
 from collections.abc import Iterable, Iterator
 
@@ -36,11 +36,13 @@ def more(rows: int) -> Iterator[Text]:
         yield Text(f" and {rows - MOST_ROWS:,} more, all in --json", "dim")
 
 
-def cell(text: str, width: int, style: str = "") -> Text:
+def clipped(text: str, most: int = WIDTH) -> str:
     """Long names lose their middle, since they tend to differ at the end."""
-    half = width // 2
-    text = text if len(text) <= width else f"{text[: width - half - 1]}…{text[-half:]}"
-    fitted = Text(printable(text).replace("\n", " "), style)
+    return printable(text if len(text) <= most else f"{text[: most - most // 2 - 1]}…{text[-(most // 2) :]}")
+
+
+def cell(text: str, width: int, style: str = "") -> Text:
+    fitted = Text(clipped(text, width).replace("\n", " "), style)
     fitted.truncate(width, overflow="ellipsis", pad=True)
     return fitted
 

@@ -5,8 +5,8 @@ import numpy as np
 from harness.data.geometry import centres
 from harness.data.records import Dataset, Floats
 from harness.report.html.examples import Example, Gallery, Mark, square_around
-from harness.report.html.markup import clipped
 from harness.report.html.pictures import MOST_MARKS
+from harness.report.text import clipped
 from harness.scoring.errors import CLASS, ERROR_TYPES, HIT, LOCATION, Errors
 from harness.scoring.ordering import split_by
 

@@ -8,8 +8,8 @@ from harness.data.geometry import to_xyxy
 from harness.data.payloads import KINDS
 from harness.data.records import Flags, Floats
 from harness.report.html.examples import Example, Gallery, Mark, Style, square_around
-from harness.report.html.markup import clipped
 from harness.report.html.pictures import MOST_MARKS
+from harness.report.text import clipped
 from harness.scoring.entry import Entry
 from harness.scoring.matching import UNMATCHED
 from harness.scoring.payload.cases import ANSWERS, NO_DRONE, NONE, TRUTHS
