@@ -74,6 +74,8 @@ def decode_image(content: bytes, path: Path) -> Pixels:
         pixels = np.array(upright if upright.mode == "RGB" else upright.convert("RGB"))
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: {error} Save it as a TIFF, which is read by window.") from error
+    except MemoryError:
+        raise
     except Exception as error:  # each of Pillow's decoders fails in its own way
         cause = "not an image" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{path}: cannot be read ({cause}). Replace it, or take it out of the labels.") from error
