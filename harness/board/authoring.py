@@ -11,7 +11,7 @@ import msgspec
 from harness.board.card import FORMAT_VERSION, QUESTIONS, Card, card_problems, denies_renders, is_built_in
 from harness.board.git import git_setting
 from harness.board.provenance import hash_of_weights, without_folders
-from harness.data.files import read_text
+from harness.data.formats.toml_file import decode_toml_file
 from harness.errors import InputError
 from harness.models.spec import REFERENCE
 from harness.runs.packed import Problems
@@ -29,8 +29,8 @@ def write_card(
 ) -> tuple[Card, list[str]]:
     """The card, and a note on each thing that it has otherwise than it was given."""
     try:
-        filed = msgspec.toml.decode(read_text(file)) if file else {}
-    except (msgspec.DecodeError, RecursionError) as error:
+        filed: dict[str, Any] = decode_toml_file(file) if file else {}
+    except msgspec.DecodeError as error:
         raise InputError(f"{file}: {error}. docs/submitting.md describes the card.") from error
     document, notes = _known(name, model) | filed | given, []
     if isinstance(spec := document.get("model"), str) and (shared := without_folders(spec)) != spec:

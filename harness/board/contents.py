@@ -2,7 +2,6 @@
 
 import re
 import stat
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,6 +15,7 @@ from harness.board.fields import field_problems
 from harness.board.provenance import RUN_FILE, Provenance, hash_of_weights
 from harness.board.splits import board_benchmarks, ranked_splits
 from harness.data.files import files_sha256
+from harness.data.formats.toml_file import decode_toml
 from harness.errors import listing
 from harness.runs.record import sha256_of
 from harness.study.arms import ARMS_FILE, Arms, ScoredOn
@@ -61,7 +61,7 @@ class Contents:
         if len(place.name) > MOST_SLUG_LETTERS or not _SLUG.match(place.name):
             contents._note("", "must be named AUTHOR__MODEL, in lower-case letters, digits, dots and hyphens.")
         names = contents._list()
-        contents.card = contents._document(CARD_FILE, Card, tomllib.loads, card_problems)
+        contents.card = contents._document(CARD_FILE, Card, decode_toml, card_problems)
         run = contents._document(RUN_FILE, Provenance, msgspec.json.decode)
         if run and run.submitted.year not in _YEARS:
             contents._note(RUN_FILE, "`submitted` is not a likely date. Write it with `harness submit`.")
@@ -114,7 +114,7 @@ class Contents:
         except UnicodeDecodeError:
             self._note(name, "is not UTF-8 text. Save it as UTF-8.")
             return None
-        except (ValueError, RecursionError) as error:
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
             self._note(name, f"cannot be read: {str(error)[:200]}.")
             return None
         problems = list(check(document) if check else field_problems(document, kind))
@@ -149,7 +149,7 @@ class Contents:
                 self._note(name, f"does not have the checksum in {RUN_FILE}. Write it with `harness submit`.")
 
     def _arm_files(self, names: set[str], run: Provenance | None) -> Iterator[str]:
-        if (arms := self._document(ARMS_FILE, Arms, tomllib.loads)) is None:
+        if (arms := self._document(ARMS_FILE, Arms, decode_toml)) is None:
             yield from filter(_ARM_FILE.match, names)
             return
         if run and arms.test != ScoredOn(benchmark=run.benchmark, split=run.split):

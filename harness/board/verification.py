@@ -10,7 +10,8 @@ from msgspec import Meta
 from harness.board.card import Name, Text
 from harness.board.submission import Submission
 from harness.data.benchmark import Sha256
-from harness.data.files import read_text, write_whole
+from harness.data.files import write_whole
+from harness.data.formats.toml_file import decode_toml_file
 from harness.errors import InputError
 
 FORMAT_VERSION = 1
@@ -38,9 +39,9 @@ def find_verification(submission: Submission, records: Path) -> Verification | N
     if not path.is_file():
         return None
     try:
-        record = msgspec.toml.decode(read_text(path), type=Verification)
+        record: Verification = decode_toml_file(path, Verification)
     except msgspec.DecodeError as error:
-        raise InputError(f"{path}: {error}. docs/submitting.md describes the file.") from error
+        raise InputError(f"{path}: {error}. docs/publishing.md describes the file.") from error
     return record if record.digest == submission.digest else None
 
 

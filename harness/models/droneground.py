@@ -1,13 +1,14 @@
 """The file behind `droneground:FILE.toml`: a detector, the crop's margins, a captioner and the occlusion."""
 
 import dataclasses
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
 from harness.data.crops import Cropping
-from harness.data.files import read_text
+from harness.data.formats.toml_file import decode_toml_file
 from harness.errors import InputError, listing
 from harness.models.detector import Request
 from harness.models.occlusion import Occlusion
@@ -58,7 +59,7 @@ def read_pipeline(request: Request) -> Pipeline:
     """A `--model-arg` such as `beta=1.5` or `captioner.adapter=DIR` overrides the file."""
     path = request.file()
     try:
-        document: dict[str, Any] = msgspec.toml.decode(read_text(path))
+        document: dict[str, Any] = decode_toml_file(path)
         for stage in _STAGES:
             if isinstance(table := document.get(stage), dict | str):
                 document[stage] = beside(path, {"model": table} if isinstance(table, str) else table)
@@ -71,7 +72,7 @@ def read_pipeline(request: Request) -> Pipeline:
                     "args": table,
                 }
         return msgspec.convert(_with_occlusion(document, path), Pipeline, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except msgspec.DecodeError as error:
         source = f"{path} with its --model-arg" if request.args else path
         problem = str(error).replace("`$.", "`").replace(". - at", " - at")
         raise InputError(f"{source}: {problem}. {_KEYS if 'unknown field' in problem else _EXAMPLE}") from error
@@ -102,7 +103,7 @@ def beside(path: Path, table: dict[str, Any]) -> dict[str, Any]:
 
     def located(name: str) -> str:
         beside = path.parent / name
-        return str(beside) if name and beside.exists() else name
+        return str(beside) if name and os.path.exists(beside) else name  # noqa: PTH110  # a long text is no error
 
     if isinstance(model := table.get("model"), str) and model != REFERENCE:
         spec = Spec.parse(model)

@@ -44,9 +44,11 @@ class Spec:
             return cls(prefix.lower(), target)
         if backend := _BY_SUFFIX.get(Path(text).suffix.lower()):
             return cls(backend, text)
+        if text.endswith(".py"):
+            raise InputError(f"--model {text}: name a function or class in it, as in python:{text}:detect")
         raise InputError(
             f"--model {text}: is not a model spec. Give {REFERENCE}, a .pt or .onnx file, or one of the prefixes "
-            f"{listing(f'{name}:' for name in _BACKENDS)} as in hf:facebook/detr-resnet-50."
+            f"{' '.join(f'{name}:' for name in _BACKENDS)} followed by a name, as in hf:facebook/detr-resnet-50."
         )
 
     @property

@@ -114,6 +114,6 @@ def _fingerprint(model: Any, request: Request) -> str:
 def _typed(text: str) -> Any:
     """JSON, or Python's spelling, in which the API passes False and None; else the text itself."""
     for parse in (json.loads, ast.literal_eval):
-        with contextlib.suppress(ValueError, SyntaxError, TypeError):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):  # deep nesting
             return parse(text)
     return text

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Meta
 
 from harness.data.benchmark import Word
-from harness.data.files import read_text
 from harness.data.formats.class_lists import is_class_list
 from harness.data.formats.hints import is_size
+from harness.data.formats.toml_file import decode_toml_file
 from harness.data.geometry import BoxFormat
 from harness.data.records import ProtocolName
 from harness.errors import InputError, listing
@@ -123,7 +123,7 @@ class Design(Table, kw_only=True):
 
 def read_toml(path: Path, kind: type[T]) -> T:
     try:
-        return msgspec.toml.decode(read_text(path), type=kind)
+        return decode_toml_file(path, kind)
     except msgspec.DecodeError as error:
         message = str(error).replace("`$.", "`")
         raise InputError(f"{path}: {message}. docs/study.md describes the file.") from error

@@ -104,6 +104,8 @@ def _row(place: str, entry: object) -> _Row:
         )
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {str(error).replace('`$.', '`')}. {_HINT}") from error
+    except UnicodeEncodeError as error:
+        raise InputError(f"{place}: has half of a surrogate pair, {error.object[error.start]!a}. Remove it.") from error
     if row.caption is None:
         raise InputError(f'{place}: the caption is null, as after a failed call. Ask again, or write "" for no answer.')
     if not (row.file_name or row.image) and row.image_id is None:
