@@ -3,14 +3,14 @@
 import hashlib
 import io
 import os
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.errors import InputError
 
 MOST_FILE_BYTES = 4 << 30
+_MOST_SCRATCH_LETTERS = 48
 
 
 def read_bytes(path: Path) -> bytes:
@@ -33,12 +33,19 @@ def read_text(path: Path) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` when the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    # Containers that share a cache can have the same process id, and a long name leaves no room for more.
+    scratch = path.with_name(f".{path.name[:_MOST_SCRATCH_LETTERS]}.{os.urandom(6).hex()}.tmp")
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        # A failed write names no file, and a failed open names the scratch one.
+        if error.errno and error.filename in (None, str(scratch)):
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -88,6 +88,8 @@ def read_packed(path: Path, data: Dataset, limits: Limits = Limits()) -> Packed:
     """Trusts nothing in the file. Raises `Problems`."""
     try:
         table = _table(path.read_bytes(), data, limits)
+    except MemoryError:  # Arrow's is an ArrowException too, but no fault of the file
+        raise
     except (OSError, ValueError, pa.ArrowException) as error:
         raise Problems([f"{path}: cannot be read: {str(error).strip()[:200]}. Pack it again."]) from error
     known = {name: table[name].is_valid().to_numpy() for name in table.column_names}

@@ -49,12 +49,13 @@ def render_missing(
 def _on_cores(
     blueprint: Blueprint[Shoot, Shot, Note], todo: list[tuple[Shoot, list[Shot]]], folder: Path, cores: int
 ) -> Iterator[int]:
-    import joblib
+    from harness.data.processes import in_processes  # brings joblib
 
     # The first shoot compiles the kernels, so that the workers find them cached.
     yield _render(blueprint, *todo[0], folder)
-    pool = joblib.Parallel(min(cores, len(todo)), return_as="generator_unordered")
-    yield from pool(joblib.delayed(_render)(blueprint, *job, folder) for job in todo[1:])
+    jobs = ((blueprint, *job, folder) for job in todo[1:])
+    with in_processes(_render, jobs, min(cores, len(todo)), ordered=False) as counts:
+        yield from counts
 
 
 def _on_cluster(

@@ -2,18 +2,19 @@
 
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-from joblib import Parallel, delayed
 
 from harness.board.standings.scores import Rescored, rescore
 from harness.board.submission import Submission
 from harness.data.files import files_sha256, write_whole
 from harness.data.machine import cache_folder, usable_cores
+from harness.data.processes import in_processes
 from harness.data.progress import Progress
 from harness.errors import InputError
 from harness.runs.record import sha256_of
@@ -34,9 +35,9 @@ def rescored(submissions: Sequence[Submission], workers: int | None, progress: P
     found: list[Rescored | InputError | None] = [_read(one) for one in submissions]
     missing = [at for at, one in enumerate(found) if one is None]
     if missing:
-        jobs = max(1, min(workers or usable_cores(), len(missing) // _LEAST_JOBS_A_WORKER))
-        made = Parallel(jobs, return_as="generator")(delayed(_attempt)(submissions[at]) for at in missing)
-        with progress.task("Rescoring", len(missing)) as advance:
+        workers = max(1, min(workers or usable_cores(), len(missing) // _LEAST_JOBS_A_WORKER))
+        jobs = [(submissions[at],) for at in missing]
+        with in_processes(_attempt, jobs, workers) as made, progress.task("Rescoring", len(missing)) as advance:
             for at, outcome in zip(missing, made, strict=True):
                 found[at] = outcome
                 if isinstance(outcome, Rescored):
@@ -74,7 +75,9 @@ def _read(submission: Submission) -> Rescored | None:
 
 def _write(submission: Submission, scores: Rescored) -> None:
     content = msgspec.msgpack.encode(scores)
-    write_whole(_path(submission), msgspec.msgpack.encode(_Stored(_key(submission), content, zlib.crc32(content))))
+    stored = _Stored(_key(submission), content, zlib.crc32(content))
+    with suppress(OSError):  # a full or read-only cache costs only time
+        write_whole(_path(submission), msgspec.msgpack.encode(stored))
 
 
 @cache
