@@ -11,6 +11,7 @@ import numpy as np
 
 from harness.data.formats import coco
 from harness.data.progress import Progress
+from harness.data.rasters.scales import with_looks
 from harness.data.records import Dataset
 from harness.errors import InputError, counted, needs_extra
 from harness.models.detector import ModelInfo
@@ -52,7 +53,7 @@ def run_model(
     loaded, environment = _loaded(model, data, options, progress, supply_images, cluster)
     predictor, info = loaded.predictor, loaded.predictor.info
     args = {name: value for name, value in loaded.args.items() if name.rpartition(".")[2] not in info.pacing_args}
-    whole = data
+    whole = data = with_looks(data, loaded.settings.rasters or {})  # the model may have chosen their scale
     if options.limit and options.limit < len(data.images):
         data = data.take(np.arange(options.limit))
     labels = coco.labels_json(data)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from harness.board.submission import Submission
-from harness.report.html.markup import percent, span
+from harness.report.text import percent, span
 from harness.scoring.comparison import compare_entries
 from harness.scoring.detection import Scoring
 from tests.board.simulated_entries import HOSTILE, built_field

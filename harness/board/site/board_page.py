@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from harness.board.standings.boards import Board, Row, Table
 from harness.board.standings.scores import OVERALL, Score
 from harness.report.html.charts import Cell
-from harness.report.html.markup import percent, span
+from harness.report.text import percent, span
 from harness.scoring.verdicts import FLAG_MARGIN
 
 HEAT_REACH = 0.1

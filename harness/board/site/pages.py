@@ -13,7 +13,8 @@ from harness.board.standings.scores import OVERALL, SCORING
 from harness.data.catalogue import shipped
 from harness.errors import counted
 from harness.report.html.charts import table
-from harness.report.html.markup import macro, percent, span
+from harness.report.html.markup import macro
+from harness.report.text import percent, span
 from harness.version import __version__
 
 SOURCES = shipped("leaderboard")

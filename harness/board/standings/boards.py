@@ -17,7 +17,7 @@ from harness.data.benchmark import Benchmark
 from harness.data.claims import Track
 from harness.data.progress import Progress
 from harness.errors import InputError, counted
-from harness.report.html.markup import percent, span
+from harness.report.text import percent, span
 from harness.study import wording
 
 SMALL_SPLIT_IMAGES = 1000
