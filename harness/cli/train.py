@@ -43,7 +43,7 @@ def run(
     from harness.data.load import load_dataset
     from harness.data.progress import Progress
     from harness.models.spec import REFERENCE, Spec
-    from harness.training.detector import prepare, train_detector
+    from harness.training.detector import prepare, train_detector, training_bar
     from harness.training.recipe import RECIPES
 
     if "data" in options and benchmark is not None:
@@ -61,14 +61,7 @@ def run(
     labelled = own or _rendered(name, images)
     if name == "payload":
         _warn_of_held_out_kinds(labelled)
-    with Progress().task("Training", steps) as advance:
-        shown = 0
-
-        def show_step(done: int, _: int) -> None:
-            nonlocal shown
-            advance(done - shown)
-            shown = done
-
+    with training_bar(Progress(), steps) as show_step:
         model = train_detector(labelled, out, device=device, progress=show_step, **options)
     if val is not None or benchmark == "payload":
         _choose_threshold(model, {"data": val, **alike} if val else {"benchmark": benchmark, "split": "val"})

@@ -14,9 +14,10 @@ from harness.data.predictions import ImageKey
 from harness.data.records import Dataset, ProtocolName
 from harness.runs.record import sha256_of
 from harness.study.balance import Budget
-from harness.study.design import LabelOptions, Seed, Table
+from harness.study.design import LabelOptions, Table
 from harness.study.plan import Plan
 from harness.study.supplements import BASE, Supplement
+from harness.training.recipe import Seed
 
 ARMS_FILE = "arms.toml"
 FORMAT_VERSION = 1

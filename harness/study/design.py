@@ -16,10 +16,9 @@ from harness.data.records import ProtocolName
 from harness.errors import InputError, listing
 from harness.study.supplements import MOST_REPEATS, SEEDS
 from harness.study.trainers import Trainer
-from harness.training.recipe import Count
+from harness.training.recipe import Count, Seed
 
 T = TypeVar("T")
-Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
 class Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
