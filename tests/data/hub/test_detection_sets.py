@@ -17,9 +17,9 @@ from PIL import Image
 from harness import InputError
 from harness.data.load import load_dataset
 from tests.cases import prediction, save
+from tests.data.formats.tables import BOXES, EXPECTED, SIZE, fields, labels_of
 from tests.data.hub import samples
 from tests.data.hub.server import Handler, Repo
-from tests.data.tables import BOXES, EXPECTED, SIZE, fields, labels_of
 
 pytestmark = pytest.mark.heavy
 

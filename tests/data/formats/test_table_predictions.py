@@ -13,7 +13,7 @@ from harness.models.detector import Found
 from harness.runs.answer import Answer
 from harness.runs.table import write_answers
 from tests.cases import document, image, label, save
-from tests.data.tables import BOXES, SIZE, fields, table, written
+from tests.data.formats.tables import BOXES, SIZE, fields, table, written
 
 HEADER, LAYOUT = "file_name,xmin,ymin,xmax,ymax,class,score", "file x y X Y class score"
 CLEAN = table(HEADER, LAYOUT)

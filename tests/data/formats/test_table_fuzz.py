@@ -18,7 +18,7 @@ from harness.data.formats.hints import Hints
 from harness.data.formats.sheet import with_sheet
 from harness.data.formats.table_predictions import read_predictions
 from tests.cases import document, image, save
-from tests.data.tables import BOXES, EXPECTED, fields, labels_of, table, written
+from tests.data.formats.tables import BOXES, EXPECTED, fields, labels_of, table, written
 
 HEADER, LAYOUT = "file_name,xmin,ymin,xmax,ymax,class,score", "file x y X Y class score"
 TABLES = [

@@ -15,7 +15,7 @@ from harness.data.formats.csv_labels import read_labels
 from harness.data.formats.hints import Hints
 from harness.data.formats.table_columns import holds_labels
 from harness.data.load import load_dataset
-from tests.data.tables import BOXES, EXPECTED, SIZE, fields, labels_of, table, written
+from tests.data.formats.tables import BOXES, EXPECTED, SIZE, fields, labels_of, table, written
 
 HEADER, LAYOUT = "file_name,xmin,ymin,xmax,ymax,class", "file x y X Y class"
 CLEAN = table(HEADER, LAYOUT)
