@@ -40,7 +40,7 @@ def test_names_and_aliases_need_no_encoder(said, value, how):
 
 @pytest.mark.usefixtures("no_encoder")
 def test_a_missing_encoder_gives_its_install_line():
-    with pytest.raises(InputError, match=r'pip install "\.\[tag\]"'):
+    with pytest.raises(InputError, match=r'pip install -e "\.\[tag\]"'):
         Matcher(DEFAULT).match("weather", "foggy")
 
 
