@@ -61,7 +61,7 @@ def _answers(path: Path, classes: Sequence[str]) -> list[Answer]:
         has_box = name >= 0
         claims = read_claims(table)
         category = np.array([*(classes.index(text) for text in names), -1])[name]
-    except MemoryError:  # Arrow's is an ArrowException too, but no fault of the file
+    except (MemoryError, UnicodeEncodeError):  # the second is of the path; neither is a fault of the file
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
         raise InputError(f"{path}: is damaged ({error}). Delete it and run the evaluation again.") from error
