@@ -150,7 +150,7 @@ def _pretrained(target: str) -> tuple[Any, Any, bool]:
         loaded = model, processor.from_pretrained(name, **source), zero_shot
     except ImportError as error:
         reason = " ".join(str(error).split()).partition(". ")[0]
-        raise InputError(f'hf:{target}: {reason}. Install it; timm comes with: pip install ".[hf]"') from error
+        raise InputError(f'hf:{target}: {reason}. Install it; timm comes with: pip install -e ".[hf]"') from error
     except Exception as error:  # the Hub, safetensors and transformers each raise their own
         reason = str(error).strip().partition("\n")[0]
         raise InputError(

@@ -293,5 +293,5 @@ def test_plain_tiffs_need_no_rasterio_and_others_give_the_install_line(monkeypat
     assert harness.score("run", resamples=0).overall.km2 is None
 
     Image.fromarray(deep(scene())[..., 0]).save("data/0.tif")
-    with pytest.raises(InputError, match=r'pip install "\.\[rasters\]"'):
+    with pytest.raises(InputError, match=r'pip install -e "\.\[rasters\]"'):
         evaluate(find_red)
