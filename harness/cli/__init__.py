@@ -74,8 +74,12 @@ def _parsed(words: Sequence[str]) -> dict[str, Any]:
 
 
 def _of_system(error: OSError, kept: str) -> str:
+    from harness.data.machine import cache_folder
+
     if not error.errno or error.errno < 0:
         return str(error)
     file = error.filename2 or error.filename  # of a copy or a move, the target
     remedy = f" Make room, or write elsewhere.{kept}" if error.errno in _OUT_OF_ROOM else ""
+    if str(file).startswith((str(cache_folder()), str(cache_folder().absolute()))):
+        remedy += " HARNESS_CACHE names another folder for the cache."
     return f"{f'{file}: ' if file else ''}{os.strerror(error.errno)}.{remedy}"

@@ -13,6 +13,11 @@ MOST_FILE_BYTES = 4 << 30
 _MOST_SCRATCH_LETTERS = 48
 
 
+def expanded(path: str | Path) -> Path:
+    """With a leading `~` as the home folder. `Path.expanduser` raises on a name such as `~old.json`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MOST_FILE_BYTES:
