@@ -16,7 +16,7 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise InputError(
             f"{error.name} is not installed. It comes with the {extra} extra of aerial-harness. "
-            f'In your clone of the project, run: pip install ".[{extra}]"'
+            f'In your clone of the project, run: pip install -e ".[{extra}]"'
         ) from error
 
 

@@ -58,4 +58,4 @@ def test_a_missing_extra_gives_its_install_line(cli, monkeypatch, spec, extra):
         monkeypatch.delitem(sys.modules, f"harness.models.{adapter}", raising=False)
     status, _, error = cli("eval", "--model", spec, "--data", write_data("data", [picture(8, 8)]))
     assert status == 2
-    assert f'pip install ".[{extra}]"' in error
+    assert f'pip install -e ".[{extra}]"' in error
