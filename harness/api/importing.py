@@ -5,12 +5,12 @@ import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 from harness.api.sources import AnyPath, DataOptions
 from harness.data.benchmark import Benchmark
 from harness.data.benchmark_writer import check_destination, flat_names, write_benchmark
+from harness.data.files import expanded
 from harness.data.formats.hints import HintOptions, Hints
 from harness.data.progress import Progress
 from harness.data.records import Dataset, ProtocolName, Task
@@ -47,7 +47,7 @@ def import_benchmark(
 
     Raises `InputError` on bad input, and then leaves `out` as it was.
     """
-    path, out, progress = Path(source).expanduser(), Path(out).expanduser(), Progress(quiet)
+    path, out, progress = expanded(source), expanded(out), Progress(quiet)
     name = name or re.sub(r"[^\w.+-]+", "-", out.resolve().name).strip(".+-") or "imported"
     if (earlier := check_destination(out, name, version)) and earlier.status == "draft":
         raise InputError(f"{out}: holds the draft {earlier.name}@{earlier.version}. Choose another --out.")

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from harness.data.benchmark import MANIFEST_FILE, Benchmark
+from harness.data.files import expanded
 from harness.errors import InputError, listing
 
 HUB_PREFIX = "hf://"
@@ -33,7 +34,7 @@ def find_benchmark(spec: str) -> Benchmark:
     for benchmark in reversed(known):
         if benchmark.manifest.name == name and (not version or benchmark.manifest.version in (version, f"v{version}")):
             return benchmark
-    path = Path(spec).expanduser()
+    path = expanded(spec)
     if path.exists():
         return Benchmark.open(path.parent if path.name == MANIFEST_FILE else path)
     raise InputError(

@@ -9,6 +9,7 @@ from typing import Protocol, Self, TypeVar, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from harness.data.files import expanded
 from harness.data.records import Flags, Floats, Ints, Pixels
 from harness.errors import InputError, listing
 
@@ -121,7 +122,7 @@ class Request:
             raise InputError(f"--model-arg {name}={self.args[name]}: {error}.") from error
 
     def file(self) -> Path:
-        path = Path(self.target).expanduser()
+        path = expanded(self.target)
         if not path.is_file():
             raise InputError(f"{path}: no such file. Check the path in --model.")
         return path

@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from harness.data.files import files_sha256
+from harness.data.files import expanded, files_sha256
 from harness.data.records import Pixels
 from harness.errors import InputError
 from harness.models import mmdet_worker
@@ -131,13 +131,13 @@ def load(request: Request) -> MmdetDetector:
 
 
 def _file(text: str) -> Path:
-    if not (path := Path(text).expanduser()).is_file():
+    if not (path := expanded(text)).is_file():
         raise ValueError("no such file. Give the path of a checkpoint on this computer")
     return path
 
 
 def _program(text: str) -> str:
-    if not (path := shutil.which(Path(text).expanduser() if text.startswith("~") else text)):
+    if not (path := shutil.which(expanded(text) if text.startswith("~") else text)):
         raise ValueError("no such program. Give the path of an interpreter, such as ENV/bin/python")
     return str(path)
 

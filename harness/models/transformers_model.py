@@ -4,11 +4,11 @@ import hashlib
 import inspect
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from harness.data.files import expanded
 from harness.data.records import Pixels
 from harness.errors import InputError, listing, needs_extra
 from harness.models.detector import (
@@ -132,7 +132,7 @@ def _in_whole_patches(image: Pixels, patch: int) -> Pixels:
 
 
 def _pretrained(target: str) -> tuple[Any, Any, bool]:
-    folder = Path(target).expanduser()
+    folder = expanded(target)
     name, _, revision = (str(folder), "", "") if folder.is_dir() else target.partition("@")
     source = {"revision": revision or None, "trust_remote_code": False}
     verbosity = transformers.logging.get_verbosity()

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from harness.data.crops import Cropping
+from harness.data.files import expanded
 from harness.data.payloads import PROMPT
 from harness.data.records import Floats, Pixels
 from harness.errors import needs_extra
@@ -29,7 +29,7 @@ MODEL_OPTIONS = ("adapter", "dtype", "image_size")
 class VlmCaptioner:
     def __init__(self, request: Request) -> None:
         request.allow("prompt", "max_new_tokens", *MODEL_OPTIONS)
-        adapter = request.arg("adapter", lambda text: Path(text).expanduser(), None)
+        adapter = request.arg("adapter", expanded, None)
         self.trained_with = trained = trained_with(adapter) if adapter else None
         self.cropping: Cropping | None = trained.cropping if trained else None
         self.prompt = request.arg("prompt", str, trained.prompt if trained else PROMPT)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
+from harness.data.files import expanded
 from harness.errors import InputError, listing
 from harness.models.torch_tools import has_bfloat16
 
@@ -49,7 +49,7 @@ def pretrained_for_text(target: str, dtype: torch.dtype) -> tuple[Any, Any]:
 @contextmanager
 def _source(target: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """The arguments of `from_pretrained`. A failure in the block is put down to the target."""
-    folder = Path(target).expanduser()
+    folder = expanded(target)
     name, _, revision = (str(folder), "", "") if folder.is_dir() else target.partition("@")
     try:
         yield name, {"revision": revision or None, "trust_remote_code": False}

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from harness.data.benchmark import Word
+from harness.data.files import expanded
 from harness.data.formats.class_lists import is_class_list
 from harness.data.formats.hints import is_size
 from harness.data.formats.toml_file import decode_toml_file
@@ -45,7 +46,7 @@ class LabelOptions(Table, kw_only=True):
         paths += ["image_size"] * (not is_size(self.image_size or ""))
         paths += ["classes"] * (isinstance(self.classes, str) and is_class_list(self.classes))
         local = [name for name in paths if name in options and not options[name].startswith("hf://")]
-        return options | {name: home / Path(options[name]).expanduser() for name in local}
+        return options | {name: home / expanded(options[name]) for name in local}
 
 
 class Files(LabelOptions, kw_only=True):

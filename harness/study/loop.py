@@ -12,7 +12,7 @@ import msgspec
 from harness.api.entries import open_entry
 from harness.api.evaluation import evaluate
 from harness.data.catalogue import find_benchmark
-from harness.data.files import files_sha256, write_whole
+from harness.data.files import expanded, files_sha256, write_whole
 from harness.data.formats import coco
 from harness.data.formats.hints import Hints, taken_hints
 from harness.data.formats.json_file import read_json
@@ -204,4 +204,4 @@ class _Study:
         return REFERENCE_WEIGHTS if text == REFERENCE else self._path(text)
 
     def _path(self, text: str) -> Path:
-        return self.home / Path(text).expanduser()
+        return self.home / expanded(text)

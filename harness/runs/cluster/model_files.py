@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from harness.data.files import expanded
 from harness.errors import InputError
 from harness.models import droneground
 from harness.models.detector import Request
@@ -36,14 +37,14 @@ class Named:
     def paths(self) -> Iterator[Path]:
         for key, value in [("model", self.spec), *self.args.items()]:
             if text := _path_in(key, value):
-                yield from _with_companions(Path(text).expanduser())
+                yield from _with_companions(expanded(text))
 
     def under(self, root: Path | None) -> tuple[Self, dict[str, str]]:
         """For a worker with that mirror; and for each text that this changes, the original."""
 
         def moved(key: str, value: str) -> str:
             text = _path_in(key, value)
-            if not text or not (path := Path(text).expanduser()).is_absolute():
+            if not text or not (path := expanded(text)).is_absolute():
                 return value
             return value.replace(text, str(mirrored(root, path)), 1)
 

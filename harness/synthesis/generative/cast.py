@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from harness.data.classes import map_model_classes
-from harness.data.files import files_sha256
+from harness.data.files import expanded, files_sha256
 from harness.data.progress import Progress
 from harness.errors import InputError, listing
 from harness.models.box_replies import BoxAsker
@@ -64,7 +64,7 @@ class Role(Generic[M, T]):
         file = spec.target.rpartition(":")[0] if spec.backend == "python" else spec.target
         if file.endswith((".py", ".onnx")):
             Request(file).file()
-        files = [Path(name).expanduser() for name in (file, self._args.get("weights", ""))]
+        files = [expanded(name) for name in (file, self._args.get("weights", ""))]
         return None if self.config.is_paid else files_sha256(filter(Path.is_file, files))
 
 

@@ -1,6 +1,5 @@
 """The file that `harness data generate` follows."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ import msgspec
 from msgspec import Meta, field
 
 from harness.data.benchmark import Word
-from harness.data.files import write_whole
+from harness.data.files import expanded, write_whole
 from harness.data.formats.toml_file import decode_toml_file
 from harness.data.records import Rules
 from harness.errors import InputError, listing
@@ -153,7 +152,7 @@ class Job:
         config.prompts.check(taxonomy.names, f"{file}, [prompts]")
         _check_rules(config.rules, taxonomy.names, f"{file}, [rules]")
         out, work = (
-            file.parent / os.path.expanduser(given or default)  # noqa: PTH111  Path's raises on an unknown user
+            file.parent / expanded(given or default)
             for given, default in (
                 (config.out, f"{config.name}/{config.version}"),
                 (config.work, f"{config.name}.work"),
