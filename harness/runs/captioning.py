@@ -96,11 +96,11 @@ class Captioning:
     def _viewed(self, data: Dataset, rows: list[int]) -> Iterator[tuple[Answer, list[_View]]]:
         if self.stage_one:
             is_drone = np.array([payload_class(name) == DRONE for name in data.classes])
-            for row, answer in zip(rows, self.stage_one.answers(data, rows), strict=True):
+            for answer, frame in self.stage_one.answers_with_pixels(data, rows):
                 # Compared as they are stored, so that scoring keeps exactly the drones that were captioned.
                 scores = answer.found.scores.astype(np.float32).astype(np.float64)
                 drones = answer.found.take(is_drone[answer.found.classes] & (scores >= self.least_score))
-                yield answer, self._crops(decoded(data, row)[1], drones.boxes, drones.scores) if len(drones) else []
+                yield answer, self._crops(frame, drones.boxes, drones.scores) if len(drones) else []
             return
         given = Drones.of(data) if self.is_given_boxes else None
         for row in rows:

@@ -37,6 +37,7 @@ class Predictor(Protocol):
 class _Job:
     row: int
     digest: str
+    pixels: Pixels
     grid: Grid
     imaged: Flags | None
     """Which pixels are not nodata, if any are."""
@@ -63,6 +64,10 @@ class Inference:
 
     def answers(self, data: Dataset, rows: Iterable[int]) -> Iterator[Answer]:
         """Answers in the order of `rows`. Images before an unreadable one are answered before the error is raised."""
+        for answer, _ in self.answers_with_pixels(data, rows):
+            yield answer
+
+    def answers_with_pixels(self, data: Dataset, rows: Iterable[int]) -> Iterator[tuple[Answer, Pixels]]:
         unanswered: dict[str, Unanswered] = {}
         for batch, started in self._started_ahead(self._batches(data, rows)):
             yield from self._answer(data, batch, unanswered, started)
@@ -96,7 +101,7 @@ class Inference:
             digest, pixels = decoding.result()
             size = pixels.shape[1], pixels.shape[0]
             imaged = pixels[..., 3] > 0 if pixels.shape[2] == 4 else None
-            job = _Job(row, digest, Grid.over(size, self.tile or size, self.overlap), imaged)
+            job = _Job(row, digest, pixels, Grid.over(size, self.tile or size, self.overlap), imaged)
             for window in self._windows(job, pixels):
                 waiting.append((job, window))
                 if len(waiting) == self.batch_size:
@@ -123,7 +128,7 @@ class Inference:
 
     def _answer(
         self, data: Dataset, batch: _Batch, unanswered: dict[str, Unanswered], started: Iterator[Found] | None = None
-    ) -> Iterator[Answer]:
+    ) -> Iterator[tuple[Answer, Pixels]]:
         """Yield the images whose last window is in the batch."""
         try:
             replies = self._replies([window for _, window in batch], started)
@@ -147,7 +152,7 @@ class Inference:
                 mapped = mapped.take(np.flatnonzero((centres(mapped.boxes) < job.grid.window_size).all(axis=1)))
             job.parts.append(mapped)
             if len(job.parts) == len(job.grid):
-                yield Answer(data.images.files[job.row], job.digest, _merged(data, job), job.cut_at)
+                yield Answer(data.images.files[job.row], job.digest, _merged(data, job), job.cut_at), job.pixels
 
     def _replies(self, windows: list[Pixels | None], started: Iterator[Found] | None) -> list[Found | Unanswered]:
         replies: list[Found | Unanswered] = [Found.nothing()] * len(windows)

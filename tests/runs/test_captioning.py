@@ -212,3 +212,8 @@ def test_the_recorded_options_make_the_same_run(data):
     before = json.loads(Path("run/run.json").read_text())
     evaluate("droneground:own/pipe.toml", model_args=before["model"]["args"], overwrite=True)
     assert json.loads(Path("run/run.json").read_text())["settings"] == before["settings"]
+
+
+def test_the_captioner_does_not_see_what_the_detector_draws_on_a_frame(data):
+    Path("own/models.py").write_text(MODELS.replace("    return [[*blue", "    image[:] = 0\n    return [[*blue"))
+    assert evaluate("droneground:own/pipe.toml").overall.presence_f1 == 1
