@@ -71,7 +71,8 @@ def _mentions(clause: Clause) -> Iterator[_Mention]:
     """Walks a clause, minding whether it is denying, and whether it has moved on to scenery or to contents."""
     tokens = clause.tokens
     words = [token.text for token in tokens]
-    fastened = not english.FASTENED.isdisjoint(words)
+    used = frozenset(words)  # a model that repeats itself can make a clause of thousands of words
+    fastened = not english.FASTENED.isdisjoint(used)
     denied = denies_in_passing = elsewhere = named = False
     verb: int | None = None
     for at, (word, span) in enumerate(tokens):
@@ -91,12 +92,12 @@ def _mentions(clause: Clause) -> Iterator[_Mention]:
             elsewhere, fastened = False, fastened or word in english.HAVING
         elif word in english.ELSEWHERE or (named and word in english.CONTENTS) or _is_of_contents(before, word):
             elsewhere = True
-        elif word == "unloaded" or (word == "empty" and _is_an_empty_drone(words, following)):
+        elif word == "unloaded" or (word == "empty" and _is_an_empty_drone(words, used, following)):
             denied = False
             yield _Mention(None, before != "not", span)
         elif not elsewhere and _names_a_payload(words, at, fastened):
             named = True
-            yield _payload(clause, at, denied, is_carried=verb is not None)
+            yield _payload(clause, words, used, at, denied, is_carried=verb is not None)
     if verb is not None and not named:
         yield from _unknown_burden(tokens, verb, denied)
     elif not (named or denied):
@@ -123,10 +124,10 @@ def _is_of_contents(before: str, word: str) -> bool:
     return word == "of" and before in KIND_OF_WORD
 
 
-def _is_an_empty_drone(words: list[str], following: str) -> bool:
+def _is_an_empty_drone(words: list[str], used: frozenset[str], following: str) -> bool:
     if following.isalnum():
         return following in ("handed", "payload", "cargo") or following in DRONE_WORDS
-    return "sky" not in words and (len(words) <= 2 or "it" in words or not DRONE_WORDS.isdisjoint(words))
+    return "sky" not in used and (len(words) <= 2 or "it" in used or not DRONE_WORDS.isdisjoint(used))
 
 
 def _names_a_payload(words: list[str], at: int, fastened: bool) -> bool:
@@ -136,24 +137,26 @@ def _names_a_payload(words: list[str], at: int, fastened: bool) -> bool:
     if following in DRONE_WORDS or following in ("capacity", "angle", "view"):  # as in "cargo drone"
         return False
     if word in KIND_OF_WORD:
-        is_a_part = any(word in english.PARTS.get(KIND_OF_WORD.get(whole, ""), ()) for whole in words[:at][-5:])
+        wholes = words[max(at - 5, 0) : at]
+        is_a_part = any(word in english.PARTS.get(KIND_OF_WORD.get(whole, ""), ()) for whole in wholes)
         is_a_modifier = following in KIND_OF_WORD and following not in english.PARTS.get(KIND_OF_WORD[word], ())
         return not (is_a_part or is_a_modifier)  # a gun's barrel is no tank; a camera bag is a bag
     is_a_thing = word in english.THINGS and fastened and "flying" not in (before, following)
     return (word in PAYLOAD_WORDS or is_a_thing) and before not in KIND_OF_WORD and before != "empty"
 
 
-def _payload(clause: Clause, at: int, denied: bool, is_carried: bool) -> _Mention:
+def _payload(
+    clause: Clause, words: list[str], used: frozenset[str], at: int, denied: bool, is_carried: bool
+) -> _Mention:
     tokens = clause.tokens
-    words, ahead = [token.text for token in tokens], _ahead(tokens, at)
-    word, before = words[at], _word(words, at - 1)
+    word, before, ahead = words[at], _word(words, at - 1), _ahead(tokens, at)
     # What is carried is there, even if it is "not clearly visible".
     denied |= bool(english.DENIED_AS_FIELD.match(ahead) or (not is_carried and english.DENIED_AFTER.match(ahead)))
     if kind := GUN if word == "armed" else KIND_OF_WORD.get(word):
-        is_scenery = not is_carried and english.HAVING.isdisjoint(words) and english.IN_THE_SCENERY.match(ahead)
+        is_scenery = not is_carried and english.HAVING.isdisjoint(used) and english.IN_THE_SCENERY.match(ahead)
         # Most drones have a camera of their own, and every picture was taken by one.
-        is_added = "integrated" not in words and (clause.is_exception or not english.FASTENED.isdisjoint(words))
-        is_firm = (kind != "camera" or is_added) and "would" not in words
+        is_added = "integrated" not in used and (clause.is_exception or not english.FASTENED.isdisjoint(used))
+        is_firm = (kind != "camera" or is_added) and "would" not in used
         return _Mention(kind, denied or bool(is_scenery), tokens[at].span, is_firm)
     if before in ("other", "another") and not denied:
         return _Mention("other", False, tokens[at - 1].span)
