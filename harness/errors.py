@@ -31,6 +31,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def resuming(overwrites: bool) -> str:
+    return "the same command resumes" + (" if you leave out --overwrite" if overwrites else "")
+
+
 def printable(text: str) -> str:
     """Users' text without the control characters that a terminal would obey."""
     return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)

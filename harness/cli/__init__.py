@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from harness.cli.interrupts import interruptible
-from harness.errors import InputError, printable
+from harness.errors import InputError, printable, resuming
 from harness.version import __version__
 
 BAD_INPUT = 2
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Without `argv` it is the whole process, and takes over Ctrl-C."""
     words = sys.argv[1:] if argv is None else argv
     resumes = any(" ".join(words[:length]) in _RESUMING for length in (1, 2))
-    kept = " Finished work is kept, and the same command resumes." if resumes else ""
+    kept = f" Finished work is kept, and {resuming('--overwrite' in words)}." if resumes else ""
     try:
         with interruptible() if argv is None else nullcontext():
             arguments = _parsed(words)

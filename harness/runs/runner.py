@@ -13,7 +13,7 @@ from harness.data.formats import coco
 from harness.data.progress import Progress
 from harness.data.rasters.scales import with_looks
 from harness.data.records import Dataset
-from harness.errors import InputError, counted, needs_extra
+from harness.errors import InputError, counted, needs_extra, resuming
 from harness.models.detector import ModelInfo
 from harness.runs.answer import Answer
 from harness.runs.cluster.plan import Cluster
@@ -92,8 +92,8 @@ def run_model(
                     save(answer)
                     advance(1)
         except InputError as error:
-            kept = f" Finished predictions are kept in {folder.path}; the same command resumes." if answers else ""
-            raise InputError(f"{error}{kept}") from error
+            kept = f" Finished predictions are kept in {folder.path}; {resuming(options.overwrite)}."
+            raise InputError(f"{error}{kept if answers else ''}") from error
         finally:
             record.seconds = round(record.seconds + time.perf_counter() - started, 3)
             record.environment = environment()
