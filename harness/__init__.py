@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from harness.api.importing import import_benchmark
     from harness.api.tagging import tag
     from harness.scoring.captions import parse_caption
-    from harness.scoring.comparison_result import Comparison
+    from harness.scoring.comparison.result import Comparison
     from harness.scoring.payload.result import PayloadResult
     from harness.scoring.result import Result
     from harness.synthesis.generative.pipeline import generate
@@ -30,7 +30,7 @@ _HOMES = {
     "generate": "synthesis.generative.pipeline",
     "tag": "api.tagging",
     "parse_caption": "scoring.captions",
-    "Comparison": "scoring.comparison_result",
+    "Comparison": "scoring.comparison.result",
     "PayloadResult": "scoring.payload.result",
     "Result": "scoring.result",
 }

@@ -16,9 +16,9 @@ from harness.data.predictions import ImageKey
 from harness.data.records import Dataset, ProtocolName, Task
 from harness.errors import InputError
 from harness.scoring.blocks import in_blocks
-from harness.scoring.comparison import compare_entries
-from harness.scoring.comparison_alignment import aligned, cut_to
-from harness.scoring.comparison_result import Comparison
+from harness.scoring.comparison.alignment import aligned, cut_to
+from harness.scoring.comparison.result import Comparison
+from harness.scoring.comparison.scorer import compare_entries
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 

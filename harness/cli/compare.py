@@ -17,7 +17,7 @@ from harness.cli.options import (
 from harness.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from harness.scoring.comparison_result import Comparison
+    from harness.scoring.comparison.result import Comparison
 
 CHECK_FAILED = 1
 
@@ -47,7 +47,7 @@ def run(json: bool = False, fail_on_regression: bool = False, **options: Any) ->
         _show(comparison, json)
         return
     if comparison.regression is None:
-        from harness.scoring.comparison_paired import LEAST_PAIRED_GROUPS
+        from harness.scoring.comparison.paired import LEAST_PAIRED_GROUPS
 
         raise InputError(
             f"{comparison.data}: --fail-on-regression needs labels in at least {LEAST_PAIRED_GROUPS} groups to tell a "

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from harness.errors import counted, listing, printable
 from harness.report.text import MOST_ROWS, cell, more, percent, print_lines
-from harness.scoring.comparison_result import METRIC_NAMES, Change, Comparison, Rival, SliceChange
+from harness.scoring.comparison.result import METRIC_NAMES, Change, Comparison, Rival, SliceChange
 
 _NAME = 18
 _MARKS = {"worse": ("worse", "bold red"), "better": ("better", "bold green"), "too-few": ("too few", "dim")}

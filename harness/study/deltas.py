@@ -10,8 +10,8 @@ from harness.data.formats import coco
 from harness.data.records import Dataset, Detections, Flags
 from harness.errors import InputError, listing
 from harness.scoring.bootstrap import Resamples
-from harness.scoring.comparison_paired import Measured
-from harness.scoring.comparison_sides import DetectorSide
+from harness.scoring.comparison.paired import Measured
+from harness.scoring.comparison.sides import DetectorSide
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.statistics import defined

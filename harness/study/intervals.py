@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.data.records import Floats
 from harness.scoring.bootstrap import Estimate
-from harness.scoring.comparison_paired import Measured, Paired
+from harness.scoring.comparison.paired import Measured, Paired
 from harness.scoring.statistics import ALPHA, Interval, ap_interval, student_t
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from harness.data.records import Flags
 from harness.errors import InputError, listing
 from harness.scoring.bootstrap import Resamples
-from harness.scoring.comparison_paired import Measured, Paired
-from harness.scoring.comparison_sides import DetectorSide
+from harness.scoring.comparison.paired import Measured, Paired
+from harness.scoring.comparison.sides import DetectorSide
 from harness.scoring.curves import estimate_ap50
 from harness.scoring.detection import Scoring, score_detections
 from harness.scoring.entry import Entry

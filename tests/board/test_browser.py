@@ -10,7 +10,7 @@ import pytest
 
 from harness.board.submission import Submission
 from harness.report.text import percent, span
-from harness.scoring.comparison import compare_entries
+from harness.scoring.comparison.scorer import compare_entries
 from harness.scoring.detection import Scoring
 from tests.board.simulated_entries import HOSTILE, built_field
 from tests.report.test_browser import browser  # noqa: F401

@@ -15,7 +15,7 @@ from harness.board.standings.ranks import Rank, clearly_better, ranks
 from harness.board.submission import Submission
 from harness.errors import InputError
 from harness.scoring.bootstrap import Estimate
-from harness.scoring.comparison_paired import Measured, Paired
+from harness.scoring.comparison.paired import Measured, Paired
 from harness.scoring.detection import Scoring
 from tests.board.simulated_entries import (
     AERIAL,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.data.records import Flags
-from harness.scoring.comparison_paired import Measured, Paired
+from harness.scoring.comparison.paired import Measured, Paired
 from harness.scoring.statistics import ALPHA, student_t
 
 _TIE = 1e-12

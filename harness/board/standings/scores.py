@@ -11,8 +11,8 @@ from harness.board.standings.failures import FAILURE_SPLIT, failure_galleries
 from harness.board.submission import Submission
 from harness.scoring import slices
 from harness.scoring.bootstrap import Estimate, Resamples
-from harness.scoring.comparison_paired import Measured
-from harness.scoring.comparison_sides import Side, recall_measures, side_of
+from harness.scoring.comparison.paired import Measured
+from harness.scoring.comparison.sides import Side, recall_measures, side_of
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.payload.result import METRICS, PayloadResult

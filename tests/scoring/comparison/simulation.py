@@ -10,8 +10,8 @@ from harness.data.claims import Claim
 from harness.data.drones import for_payloads
 from harness.data.records import Attribute, Dataset, Detections, Images, Labels
 from harness.scoring.bootstrap import Resamples
-from harness.scoring.comparison_paired import Paired
-from harness.scoring.comparison_sides import side_of
+from harness.scoring.comparison.paired import Paired
+from harness.scoring.comparison.sides import side_of
 from harness.scoring.entry import Entry
 from harness.scoring.slices import crossed
 from tests.scoring.simulation import Detector

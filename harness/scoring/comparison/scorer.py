@@ -11,9 +11,9 @@ from harness.data.records import Flags, Ints
 from harness.errors import counted
 from harness.scoring import slices
 from harness.scoring.bootstrap import Resamples, threads
-from harness.scoring.comparison_paired import LEAST_PAIRED_GROUPS, Measured, Paired
-from harness.scoring.comparison_result import Change, ChangedObject, ChangeVerdict, Comparison, Rival, SliceChange
-from harness.scoring.comparison_sides import Side, recall_measures, side_of
+from harness.scoring.comparison.paired import LEAST_PAIRED_GROUPS, Measured, Paired
+from harness.scoring.comparison.result import Change, ChangedObject, ChangeVerdict, Comparison, Rival, SliceChange
+from harness.scoring.comparison.sides import Side, recall_measures, side_of
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
 from harness.scoring.ordering import rows_by

@@ -9,7 +9,7 @@ from harness.data.drones import MEANINGS, class_meanings, label_notes
 from harness.data.payloads import BIRD, GUN
 from harness.data.records import Attribute, Flags, Floats, Ints
 from harness.scoring.bootstrap import Estimate, Resamples, estimate_recalls
-from harness.scoring.comparison_paired import Measured
+from harness.scoring.comparison.paired import Measured
 from harness.scoring.curves import estimate_ap50, estimate_ap50s
 from harness.scoring.entry import Entry
 from harness.scoring.matching import find_overlaps

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harness.scoring.comparison import compare_entries
+from harness.scoring.comparison.scorer import compare_entries
 from harness.scoring.detection import Scoring
-from tests.scoring.paired_simulation import Captioners, Detectors
+from tests.scoring.comparison.simulation import Captioners, Detectors
 from tests.scoring.simulation import Detector
 
 RIVALS = {
