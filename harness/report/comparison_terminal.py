@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from harness.errors import counted, listing, printable
-from harness.report.text import MOST_ROWS, cell, more, percent, print_lines
+from harness.report.text import MOST_ROWS, cell, more, note_lines, percent, print_lines
 from harness.scoring.comparison.result import METRIC_NAMES, Change, Comparison, Rival, SliceChange
 
 _NAME = 18
@@ -66,7 +66,7 @@ def _lines(comparison: Comparison) -> Iterator[Text]:
         yield from _table("class", comparison.classes)
     yield Text()
     yield Text(printable(comparison_finding(comparison)), "bold")
-    yield from (Text(f"Note: {printable(note)}", "yellow") for note in comparison.notes)
+    yield from note_lines(comparison.notes)
 
 
 def _rival(letter: str, rival: Rival) -> Text:

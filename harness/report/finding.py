@@ -2,6 +2,7 @@
 
 from harness.errors import counted, listing
 from harness.scoring.result import Effect, Result, Slice
+from harness.scoring.slices import slice_name
 from harness.scoring.verdicts import LEAST_GROUPS, LEAST_LABELS
 
 _FINDS_LITTLE = 0.2
@@ -23,7 +24,7 @@ def finding(result: Result) -> str:
     elif weak:
         sentences.append(f"It is clearly weak on {_standing(result, weak[0])}, which is more than noise.")
         if weak[1:]:
-            sentences.append(f"Also weak: {listing(map(_name, weak[1:]), 6)}.")
+            sentences.append(f"Also weak: {listing((slice_name(entry.where) for entry in weak[1:]), 6)}.")
     elif not flagged:
         sentences.append("No slice is more than a point below the overall score.")
     else:
@@ -32,7 +33,7 @@ def finding(result: Result) -> str:
     if alarming := [entry for entry in single if is_alarming(result, entry)]:
         worst = max(alarming, key=lambda entry: entry.false_alarms or 0)
         share = (worst.false_alarms or 0) / (overall.false_alarms or 1)
-        sentences.append(f"{_name(worst)} has no labels, but {share:.0%} of the false alarms.")
+        sentences.append(f"{slice_name(worst.where)} has no labels, but {share:.0%} of the false alarms.")
     if costly := [effect for effect in result.effects if is_clear(effect)]:
         sentences.append(_cost(max(costly, key=lambda effect: abs(effect.delta or 0))))
     return " ".join(sentences)
@@ -57,14 +58,9 @@ def is_clear(effect: Effect) -> bool:
     return effect.interval is not None and effect.interval[0] * effect.interval[1] > 0
 
 
-def _name(entry: Slice) -> str:
-    ((attribute, value),) = entry.where.items()
-    return f"{attribute}={value}"
-
-
 def _standing(result: Result, entry: Slice) -> str:
     measure = "AP50" if entry.judged_by == "ap50" else "recall"
-    return f"{_name(entry)}: {measure} is {100 * gap(result, entry):.1f} points below the overall"
+    return f"{slice_name(entry.where)}: {measure} is {100 * gap(result, entry):.1f} points below the overall"
 
 
 def _doubt(entry: Slice) -> str:

@@ -6,8 +6,22 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from harness.errors import counted, listing, printable
-from harness.report.text import BAR, MOST_ROWS, NAME, bar, cell, mark_of, more, percent, print_lines, span
+from harness.report.text import (
+    BAR,
+    MOST_ROWS,
+    NAME,
+    bar,
+    cell,
+    mark_of,
+    more,
+    note_lines,
+    percent,
+    print_lines,
+    span,
+    title_line,
+)
 from harness.scoring.payload.result import METRICS, PayloadResult, PayloadSlice
+from harness.scoring.slices import slice_name
 
 _LEAST_MIXED_UP = 3
 _HARMLESS = {("no drone", "none"), ("no drone", "no answer"), ("none", "missed")}
@@ -30,11 +44,14 @@ def payload_finding(result: PayloadResult) -> str:
     low = sorted((one for one in result.slices if one.flagged and len(one.where) == 1), key=_score)
     if weak := [one for one in low if one.verdict == "weak"]:
         gap = 100 * (overall.presence_f1 - _score(weak[0]))
-        sentences.append(f"It is clearly weak on {_name(weak[0])}: presence F1 is {gap:.1f} points below the overall.")
-        sentences += [f"Also weak: {listing(map(_name, weak[1:]), 6)}."] if weak[1:] else []
+        weakest = slice_name(weak[0].where)
+        sentences.append(f"It is clearly weak on {weakest}: presence F1 is {gap:.1f} points below the overall.")
+        if weak[1:]:
+            sentences.append(f"Also weak: {listing((slice_name(one.where) for one in weak[1:]), 6)}.")
     elif low:
         doubt = "that could be noise" if low[0].verdict == "ok" else "it is too small a slice to tell"
-        sentences.append(f"Presence F1 is lowest on {_name(low[0])}{f', but {doubt}' if low[0].verdict else ''}.")
+        lowest = slice_name(low[0].where)
+        sentences.append(f"Presence F1 is lowest on {lowest}{f', but {doubt}' if low[0].verdict else ''}.")
     confusion = result.confusion
     count, truth, answer = max(
         (count, truth, answer)
@@ -61,7 +78,7 @@ def _mistake(truth: str, answer: str) -> str:
 def _lines(result: PayloadResult) -> Iterator[Text]:
     overall = result.overall
     yield Text()
-    yield Text.assemble((printable(result.model), "bold"), " on ", (printable(result.data), "bold"))
+    yield title_line(result.model, result.data)
     facts = [counted(overall.images, "image"), counted(overall.drones, "drone"), f"{overall.loaded:,} loaded"]
     facts += [result.track, *([] if result.threshold is None else [f"threshold {result.threshold:.4g}"])]
     yield Text(" · ".join(facts), "dim")
@@ -83,7 +100,7 @@ def _lines(result: PayloadResult) -> Iterator[Text]:
     yield Text(printable(payload_finding(result)), "bold")
     if result.best_threshold not in (None, result.threshold):
         yield Text(f"Presence F1 on this data is best with --threshold {result.best_threshold:g}.")
-    yield from (Text(f"Note: {printable(note)}", "yellow") for note in result.notes)
+    yield from note_lines(result.notes)
     if result.seconds:
         each = (f"{stage} {1000 * spent / overall.images:,.0f} ms" for stage, spent in result.seconds.items())
         yield Text(f"Time a frame: {', '.join(each)}", "dim")
@@ -141,7 +158,3 @@ def _numbers(score: str, interval: str, kind: str, pointing: str, loaded: str) -
 
 def _score(one: PayloadSlice) -> float:
     return one.presence_f1 or 0.0
-
-
-def _name(one: PayloadSlice) -> str:
-    return ", ".join(f"{attribute}={value}" for attribute, value in one.where.items())

@@ -14,11 +14,13 @@ from harness.report.text import (
     cell,
     mark_of,
     more,
+    note_lines,
     percent,
     print_lines,
     rounded,
     sizes_of,
     span,
+    title_line,
 )
 from harness.scoring.result import Effect, Result, Slice
 
@@ -42,12 +44,12 @@ def _lines(result: Result) -> Iterator[Text]:
             yield from (Text(), *lines)
     yield Text()
     yield Text(printable(finding(result)), "bold")
-    yield from (Text(f"Note: {printable(note)}", "yellow") for note in result.notes)
+    yield from note_lines(result.notes)
 
 
 def _headline(result: Result) -> Iterator[Text]:
     overall = result.overall
-    yield Text.assemble((printable(result.model), "bold"), " on ", (printable(result.data), "bold"))
+    yield title_line(result.model, result.data)
     yield Text(" · ".join([*sizes_of(overall), f"{result.protocol} protocol"]), "dim")
     yield Text()
     interval = f"  95% interval {span(overall.interval)}" if overall.interval else ""

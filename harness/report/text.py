@@ -26,6 +26,14 @@ def print_lines(lines: Iterable[Text], run: str | None = None) -> None:
     print(summary.get(), end="")
 
 
+def title_line(name: str, data: str) -> Text:
+    return Text.assemble((printable(name), "bold"), " on ", (printable(data), "bold"))
+
+
+def note_lines(notes: Iterable[str]) -> Iterator[Text]:
+    return (Text(f"Note: {printable(note)}", "yellow") for note in notes)
+
+
 def mark_of(verdict: Verdict | None, flagged: bool) -> tuple[str, str]:
     """The word beside a slice, and its style."""
     return _VERDICTS.get(verdict or "", ("flagged", "yellow") if flagged else ("", "cyan"))

@@ -20,6 +20,10 @@ class Partition:
     codes: Ints
 
 
+def slice_name(where: dict[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in where.items())
+
+
 def whole(data: Dataset) -> Partition:
     return Partition([{}], np.zeros(len(data.images), np.int64))
 

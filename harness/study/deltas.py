@@ -14,12 +14,13 @@ from harness.scoring.comparison.paired import Measured
 from harness.scoring.comparison.sides import DetectorSide
 from harness.scoring.detection import Scoring
 from harness.scoring.entry import Entry
+from harness.scoring.slices import slice_name
 from harness.scoring.statistics import defined
 from harness.scoring.verdicts import LEAST_GROUPS
 from harness.study.balance import Budget, balanced_arms
 from harness.study.intervals import gain_interval, score_interval, values
 from harness.study.needs import ap50_on
-from harness.study.result import Arm, Contrast, Gain, Score, StudyResult, slice_name
+from harness.study.result import Arm, Contrast, Gain, Score, StudyResult
 from harness.study.supplements import BASE, CONTINUED, RANDOM, TARGETED
 
 _POOLED = 3

@@ -8,8 +8,9 @@ from harness.errors import listing
 from harness.report.html import charts
 from harness.report.html.page import Figure, Section, definitions, page, stacked
 from harness.report.text import percent, span
+from harness.scoring.slices import slice_name
 from harness.study import wording
-from harness.study.result import Contrast, Gain, StudyResult, slice_name
+from harness.study.result import Contrast, Gain, StudyResult
 from harness.study.supplements import BASE, CONTINUED, RANDOM, TARGETED
 from harness.study.wording import arm_name, contrast_name, points, points_span
 

@@ -6,6 +6,7 @@ import msgspec
 
 from harness.data.records import ProtocolName
 from harness.scoring.document import Document
+from harness.scoring.slices import slice_name
 from harness.scoring.statistics import Interval
 
 if TYPE_CHECKING:
@@ -94,7 +95,3 @@ class StudyResult(Document, kw_only=True):
 
     def __repr__(self) -> str:
         return f"<StudyResult: {self.name} on {self.data}, {len(self.arms)} arms, {len(self.seeds)} seeds>"
-
-
-def slice_name(where: dict[str, str]) -> str:
-    return ", ".join(f"{name}={value}" for name, value in where.items())

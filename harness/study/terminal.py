@@ -1,15 +1,16 @@
 """What `harness study` prints. It fits 80 columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich.text import Text
 
 from harness.errors import counted, listing, printable
-from harness.report.text import cell, percent, print_lines, span
+from harness.report.text import cell, note_lines, percent, print_lines, span, title_line
+from harness.scoring.slices import slice_name
 from harness.study import wording
 from harness.study.arms import ARMS_FILE
 from harness.study.plan import Plan
-from harness.study.result import Gain, StudyResult, slice_name
+from harness.study.result import Gain, StudyResult
 from harness.study.supplements import TARGETED
 from harness.study.wording import arm_name, points, points_span
 
@@ -54,12 +55,12 @@ def _plan_lines(plan: Plan) -> Iterator[Text]:
             yield Text("Add --out DIR to write these lists.")
     else:
         yield Text("No slice is weak beyond doubt, so no list is drawn. --weakest N draws them all the same.", "bold")
-    yield from _notes([*plan.cautions, *plan.notes])
+    yield from note_lines([*plan.cautions, *plan.notes])
 
 
 def _study_lines(result: StudyResult) -> Iterator[Text]:
     yield Text()
-    yield Text.assemble((printable(result.name), "bold"), " on ", (printable(result.data), "bold"))
+    yield title_line(result.name, result.data)
     yield Text(wording.sizes(result), "dim")
     yield Text(f"Targets: {printable(listing(result.targets))}")
     yield Text()
@@ -86,7 +87,7 @@ def _study_lines(result: StudyResult) -> Iterator[Text]:
             yield Text(printable(f"Worse than {arm_name(contrast.against)}: {wording.losses(contrast)}."))
     yield Text()
     yield Text(printable(wording.finding(result)), "bold")
-    yield from _notes(result.notes)
+    yield from note_lines(result.notes)
 
 
 def _gain(gain: Gain) -> Text:
@@ -96,7 +97,3 @@ def _gain(gain: Gain) -> Text:
 def _more(slices: int) -> Iterator[Text]:
     if slices > _MOST_SLICES:
         yield Text(f" and {counted(slices - _MOST_SLICES, 'more slice')}, all in --json", "dim")
-
-
-def _notes(notes: Iterable[str]) -> Iterator[Text]:
-    return (Text(f"Note: {printable(note)}", "yellow") for note in notes)

@@ -1,8 +1,9 @@
 """The words and numbers that the terminal and the page share."""
 
 from harness.errors import counted, listing
+from harness.scoring.slices import slice_name
 from harness.scoring.statistics import Interval
-from harness.study.result import Arm, Contrast, Gain, StudyResult, slice_name
+from harness.study.result import Arm, Contrast, Gain, StudyResult
 from harness.study.supplements import BASE, CONTINUED
 
 ADVICE = {"collect": "collect training data", "label": "label more test data", "nothing": "nothing"}

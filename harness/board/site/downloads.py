@@ -11,7 +11,7 @@ from harness.board.standings.boards import Board, Entrant, Row
 from harness.board.standings.ranks import margin
 from harness.board.standings.scores import OVERALL, SCORING, Score
 from harness.data.spreadsheet import inert_csv
-from harness.study.result import slice_name
+from harness.scoring.slices import slice_name
 from harness.version import __version__
 
 _ENTRY_COLUMNS = ("entry", "name", "authors", "licence", "parameters", "status", "auditable", "flagged")
