@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import msgspec
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader
 
 from harness.board.site import addresses
 from harness.board.standings.boards import Standings
@@ -13,8 +13,7 @@ from harness.board.standings.scores import OVERALL, SCORING
 from harness.data.catalogue import shipped
 from harness.errors import counted
 from harness.report.html.charts import table
-from harness.report.html.markup import macro
-from harness.report.text import percent, span
+from harness.report.html.markup import macro, templates
 from harness.version import __version__
 
 SOURCES = shipped("leaderboard")
@@ -60,18 +59,9 @@ def short_count(count: int | None) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(SOURCES / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    environment = templates(FileSystemLoader(SOURCES / "templates"))
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters.update(
-        percent=percent,
-        span=span,
         counted=counted,
         short_count=short_count,
         thousands="{:,}".format,

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.report.text import clipped, percent, span
@@ -14,10 +14,9 @@ def macro(template: str, name: str, /, **values: Any) -> Markup:
     return Markup(getattr(_environment().get_template(f"{template}.html").module, name)(**values))
 
 
-@cache
-def _environment() -> Environment:
+def templates(loader: BaseLoader) -> Environment:
     environment = Environment(
-        loader=PackageLoader("harness.report.html"),
+        loader=loader,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -26,3 +25,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(clipped=clipped, percent=percent, span=span)
     return environment
+
+
+@cache
+def _environment() -> Environment:
+    return templates(PackageLoader("harness.report.html"))
