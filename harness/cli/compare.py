@@ -14,12 +14,11 @@ from harness.cli.options import (
     add_prediction_options,
     add_scoring_options,
 )
+from harness.cli.output import CHECK_FAILED
 from harness.errors import InputError, printable
 
 if TYPE_CHECKING:
     from harness.scoring.comparison.result import Comparison
-
-CHECK_FAILED = 1
 
 
 def add_to(commands: Commands) -> None:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.cli.compare import CHECK_FAILED
 from harness.cli.options import Commands, add_command
-from harness.cli.output import chatter_to_stderr
+from harness.cli.output import CHECK_FAILED, chatter_to_stderr
 from harness.errors import InputError, counted, printable
 
 if TYPE_CHECKING:

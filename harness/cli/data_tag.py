@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from harness.cli.compare import CHECK_FAILED
 from harness.cli.options import Commands, Pairs, add_command
-from harness.cli.output import chatter_to_stderr
+from harness.cli.output import CHECK_FAILED, chatter_to_stderr
 from harness.errors import counted, listing, printable
 
 

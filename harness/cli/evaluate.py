@@ -4,9 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import harness
-from harness.cli.options import Commands, Pairs, add_command, add_data_options, add_label_options, add_scoring_options
-from harness.cli.output import chatter_to_stderr, show
-from harness.cli.score import ERRORS_HELP, show_report
+from harness.cli.options import (
+    ERRORS_HELP,
+    Commands,
+    Pairs,
+    add_command,
+    add_data_options,
+    add_label_options,
+    add_scoring_options,
+)
+from harness.cli.output import chatter_to_stderr, show, show_report
 
 
 def add_to(commands: Commands) -> None:

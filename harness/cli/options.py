@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
+ERRORS_HELP = "write the misses and false alarms on georeferenced rasters for QGIS, such as errors.geojson"
 BENCHMARK_FORMS = "aerial, payload, NAME@VERSION, a folder or hf://ORG/NAME@REV"
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.errors import printable
@@ -11,6 +12,8 @@ from harness.errors import printable
 if TYPE_CHECKING:
     from harness.api.entries import AnyResult
 
+CHECK_FAILED = 1
+"""The exit status of a command that ran well, and found what it checks to be wrong."""
 _STDOUT, _STDERR = 1, 2
 
 
@@ -42,3 +45,7 @@ def show(result: "AnyResult", json: bool) -> None:
         from harness.report.terminal import print_result
 
         print_result(result)
+
+
+def show_report(path: str | Path, json: bool) -> None:
+    print(f"Report: {printable(str(path))}", file=sys.stderr if json else sys.stdout)

@@ -1,12 +1,11 @@
 """`harness score`."""
 
 import os
-import sys
-from pathlib import Path
 from typing import Any
 
 import harness
 from harness.cli.options import (
+    ERRORS_HELP,
     Commands,
     add_command,
     add_data_options,
@@ -14,10 +13,7 @@ from harness.cli.options import (
     add_prediction_options,
     add_scoring_options,
 )
-from harness.cli.output import show
-from harness.errors import printable
-
-ERRORS_HELP = "write the misses and false alarms on georeferenced rasters for QGIS, such as errors.geojson"
+from harness.cli.output import show, show_report
 
 
 def add_to(commands: Commands) -> None:
@@ -43,7 +39,3 @@ def run(json: bool = False, **options: Any) -> None:
     show(harness.score(**options), json)
     if "report" in options:
         show_report(options["report"], json)
-
-
-def show_report(path: str | Path, json: bool) -> None:
-    print(f"Report: {printable(str(path))}", file=sys.stderr if json else sys.stdout)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.cli.options import Commands, add_command
+from harness.cli.output import CHECK_FAILED
 from harness.errors import InputError, printable
-
-CHECK_FAILED = 1
 
 
 def add_to(commands: Commands) -> None:
