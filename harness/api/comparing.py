@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from harness.api.entries import open_entry
 from harness.api.sources import AnyPath, DataOptions
-from harness.data.catalogue import shipped_benchmarks
+from harness.data.catalogue import shipped_by_title
 from harness.data.claims import Track
 from harness.data.formats.hints import HintOptions
 from harness.data.geometry import BoxFormat
@@ -114,11 +114,9 @@ def _beside(run: Entry, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_a_shipped_split(data: Dataset) -> bool:
-    return any(
-        benchmark.title == data.benchmark and (name, split.images) == (data.split, len(data.images))
-        for benchmark in shipped_benchmarks()
-        for name, split in benchmark.manifest.splits.items()
-    )
+    benchmark = shipped_by_title().get(data.benchmark or "")
+    split = benchmark.manifest.splits.get(data.split or "") if benchmark else None
+    return split is not None and split.images == len(data.images)
 
 
 def _in_terms_of(run: Dataset, read: Dataset) -> Dataset:

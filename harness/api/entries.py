@@ -9,7 +9,7 @@ import msgspec
 
 from harness.api.sources import AnyPath, DataOptions, as_texts
 from harness.data.benchmark import Benchmark
-from harness.data.catalogue import shipped_benchmarks
+from harness.data.catalogue import shipped_by_title
 from harness.data.drones import has_drone_class
 from harness.data.formats.hints import check_choice
 from harness.data.geometry import BOX_FORMATS, BoxFormat
@@ -90,7 +90,7 @@ class _Reading:
             data = replace(options.labels(options.source()), rules=rules)
         elif options.benchmark is None and not own.benchmark:
             raise InputError(f"{path}: was made on your own data. Say whose split is meant with --data or --benchmark.")
-        elif options.benchmark is None and own.benchmark not in _shipped_titles():
+        elif options.benchmark is None and own.benchmark not in shipped_by_title():
             raise InputError(f"{path}: was made on {own.benchmark}. Add --benchmark with its folder or hf:// address.")
         else:
             options = replace(options, benchmark=options.benchmark or own.benchmark, split=options.split or own.split)
@@ -134,11 +134,5 @@ def _captions_in(path: Path) -> "Captions | None":
 
 def _image_folder(source: str, data: Dataset) -> Path:
     """Where the run's images were. They may be gone by now, and scoring does not need them."""
-    for benchmark in shipped_benchmarks() if data.benchmark else []:
-        if benchmark.title == data.benchmark:
-            return benchmark.image_folder(data)
-    return Path(source)
-
-
-def _shipped_titles() -> list[str]:
-    return [benchmark.title for benchmark in shipped_benchmarks()]
+    benchmark = shipped_by_title().get(data.benchmark) if data.benchmark else None
+    return benchmark.image_folder(data) if benchmark else Path(source)

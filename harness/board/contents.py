@@ -13,7 +13,8 @@ import msgspec
 from harness.board.card import CARD_FILE, Card, card_problems
 from harness.board.fields import field_problems
 from harness.board.provenance import RUN_FILE, Provenance, hash_of_weights
-from harness.board.splits import board_benchmarks, ranked_splits
+from harness.board.splits import ranked_splits
+from harness.data.catalogue import shipped_by_title
 from harness.data.files import files_sha256
 from harness.data.formats.toml_file import decode_toml
 from harness.errors import listing
@@ -123,7 +124,7 @@ class Contents:
         return None if problems else msgspec.convert(document, kind)
 
     def _is_on_a_board(self, run: Provenance) -> bool:
-        known = board_benchmarks()
+        known = shipped_by_title()
         if (benchmark := known.get(run.benchmark)) is None:
             self._note(RUN_FILE, f"is for {run.benchmark[:40]!r}, which has no leaderboard. Use {listing(known)}.")
             return False

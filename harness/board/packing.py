@@ -8,8 +8,8 @@ import numpy as np
 
 from harness.api.entries import score_entry
 from harness.board.provenance import Packing
-from harness.board.splits import board_benchmarks
 from harness.board.submission import limits_for, narrowed
+from harness.data.catalogue import shipped_by_title
 from harness.data.records import Dataset, Detections, Floats
 from harness.errors import InputError
 from harness.runs.packed import read_packed, write_packed
@@ -27,7 +27,7 @@ _MOST_ROUNDING_SHIFT = 0.01
 
 def pack_entry(path: Path, entry: Entry, splits: Sequence[str], may_cut: bool) -> Packing:
     """`splits` are those on which it will be shown."""
-    limits = limits_for(board_benchmarks()[str(entry.data.benchmark)])
+    limits = limits_for(shipped_by_title()[str(entry.data.benchmark)])
     write_packed(path, entry.data, _capped(entry.data, entry.detections, limits.boxes_an_image), entry.claims)
     packed = read_packed(path, entry.data, limits)
     rounded = replace(entry, detections=packed.detections, claims=packed.claims)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from harness.api.entries import open_entry
-from harness.board.splits import board_benchmarks, ranked_splits, split_labels
+from harness.board.splits import ranked_splits, split_labels
 from harness.data.benchmark import DEFAULT_BENCHMARK, Benchmark
+from harness.data.catalogue import shipped_by_title
 from harness.data.images import image_bytes
 from harness.data.records import Dataset
 from harness.errors import InputError, counted, listing
@@ -52,7 +53,7 @@ def open_file(path: Path, all_images_seen: bool, benchmark: str = DEFAULT_BENCHM
 
 def board_labels(path: Path, used: Dataset) -> tuple[Benchmark, Dataset]:
     """The shipped split that `used` must be."""
-    known = board_benchmarks()
+    known = shipped_by_title()
     if (benchmark := known.get(used.benchmark or "")) is None:
         raise InputError(
             f"{path}: was made on {used.benchmark or 'your own data'}, which has no leaderboard. "

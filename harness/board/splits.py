@@ -6,14 +6,10 @@ import numpy as np
 
 from harness.api.sources import DataOptions
 from harness.data.benchmark import Benchmark
-from harness.data.catalogue import shipped_benchmarks
+from harness.data.catalogue import shipped_by_title
 from harness.data.records import Dataset, Ints
 
 TUNING_SPLITS = ("train", "val")
-
-
-def board_benchmarks() -> dict[str, Benchmark]:
-    return {benchmark.title: benchmark for benchmark in shipped_benchmarks()}
 
 
 def ranked_splits(benchmark: Benchmark) -> list[str]:
@@ -24,7 +20,7 @@ def ranked_splits(benchmark: Benchmark) -> list[str]:
 
 @cache
 def split_labels(title: str, split: str) -> Dataset:
-    return DataOptions().adjusted(board_benchmarks()[title].split(split))
+    return DataOptions().adjusted(shipped_by_title()[title].split(split))
 
 
 @cache

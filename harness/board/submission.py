@@ -12,8 +12,9 @@ import numpy as np
 from harness.board.card import CARD_FILE, Card
 from harness.board.contents import MOST_BOXES_AN_IMAGE, PREDICTIONS_FILE, Contents
 from harness.board.provenance import Provenance
-from harness.board.splits import board_benchmarks, covered_splits, rows_within, split_labels
+from harness.board.splits import covered_splits, rows_within, split_labels
 from harness.data.benchmark import Benchmark
+from harness.data.catalogue import shipped_by_title
 from harness.errors import InputError, listing
 from harness.runs.packed import Limits, Packed, Problems, read_packed
 from harness.scoring.entry import Entry
@@ -72,7 +73,7 @@ class Submission:
         contents = Contents.read(folder)
         if contents.problems or not (contents.card and contents.run):
             raise Problems(contents.problems)
-        return cls(folder, contents.card, contents.run, board_benchmarks()[contents.run.benchmark], contents.digest)
+        return cls(folder, contents.card, contents.run, shipped_by_title()[contents.run.benchmark], contents.digest)
 
     @property
     def slug(self) -> str:

@@ -18,9 +18,10 @@ from harness.board.contents import PREDICTIONS_FILE, Contents
 from harness.board.packing import pack_entry
 from harness.board.provenance import FORMAT_VERSION, RUN_FILE, Provenance, shareable_model
 from harness.board.sources import board_labels, open_file, open_run
-from harness.board.splits import board_benchmarks, covered_splits
+from harness.board.splits import covered_splits
 from harness.board.submission import default_root
 from harness.board.validation import Finding, Validator
+from harness.data.catalogue import shipped_by_title
 from harness.data.files import files_sha256
 from harness.data.load import run_folder
 from harness.data.records import Dataset
@@ -63,7 +64,7 @@ def submit(
     root = default_root() if submissions is None else Path(submissions)
     opened = _open(Path(source), not keep_all, all_images_seen, reading)
     written, changes = write_card(card_fields, None if card is None else Path(card), opened.name, opened.model, ask)
-    manifest = board_benchmarks()[str(opened.data.benchmark)].manifest
+    manifest = shipped_by_title()[str(opened.data.benchmark)].manifest
     place = Path(manifest.name, manifest.version, folder_name(written, github, slug))
     target = root / place
     if target.is_symlink() or (target.exists() and not overwrite):
@@ -117,7 +118,7 @@ def _open(path: Path, may_cut: bool, all_images_seen: bool, reading: dict[str, A
 
 def _of_entry(name: str, entry: Entry, record: RunRecord | None, may_cut: bool) -> _Source:
     def pack(folder: Path) -> dict[str, Any]:
-        splits = covered_splits(board_benchmarks()[str(entry.data.benchmark)], str(entry.data.split))
+        splits = covered_splits(shipped_by_title()[str(entry.data.benchmark)], str(entry.data.split))
         facts: dict[str, Any] = {"origin": "eval" if record else "file"}
         facts["packing"] = pack_entry(folder / PREDICTIONS_FILE, entry, splits, may_cut)
         if entry.data.task == "payload":

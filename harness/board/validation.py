@@ -12,9 +12,10 @@ from harness.board.card import CARD_FILE
 from harness.board.contents import PREDICTIONS_FILE, Contents
 from harness.board.copies import Flag, Signature, flags_of, signature
 from harness.board.provenance import RUN_FILE
-from harness.board.splits import board_benchmarks, split_labels
+from harness.board.splits import split_labels
 from harness.board.submission import Submission, default_root, find_cards, find_submissions, limits_for, misplaced
 from harness.board.verification import find_verification, records_folder
+from harness.data.catalogue import shipped_by_title
 from harness.errors import InputError
 from harness.runs.packed import Problems, read_packed
 from harness.scoring.detection import Scoring
@@ -143,7 +144,7 @@ def _row_problems(contents: Contents) -> Iterator[str]:
     """The predictions are read even if the card or a checksum is wrong, so that one round shows everything."""
     if (run := contents.run) is None:
         return
-    data, limits = split_labels(run.benchmark, run.split), limits_for(board_benchmarks()[run.benchmark])
+    data, limits = split_labels(run.benchmark, run.split), limits_for(shipped_by_title()[run.benchmark])
     for name in contents.checksums:
         if name.endswith(PACKED_SUFFIX) if run.origin == "study" else name == PREDICTIONS_FILE:
             try:

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from harness.data.benchmark import FORMAT_VERSION, MANIFEST_FILE, Benchmark, Manifest, Split, Status, Word, labels_file
-from harness.data.catalogue import shipped_benchmarks
+from harness.data.catalogue import shipped_by_title
 from harness.data.files import files_sha256, write_whole
 from harness.data.formats import coco
 from harness.data.machine import usable_cores
@@ -90,7 +90,7 @@ def check_destination(folder: Path, name: str, version: str) -> Manifest | None:
             msgspec.convert(word, Word)
         except msgspec.ValidationError as error:
             raise InputError(f"The {what} {word!r} cannot be part of a path. Use letters, digits and _.+-") from error
-    if any(one.title == f"{name}@{version}" for one in shipped_benchmarks()):
+    if f"{name}@{version}" in shipped_by_title():
         raise InputError(f"{name}@{version} comes with the harness, and runs would confuse them. Choose another name.")
     if (folder / MANIFEST_FILE).is_file():
         earlier = Benchmark.open(folder).manifest

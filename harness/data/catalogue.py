@@ -23,6 +23,10 @@ def shipped_benchmarks() -> list[Benchmark]:
     return sorted(found, key=lambda one: (one.manifest.name, [*map(int, re.findall(r"\d+", one.manifest.version))]))
 
 
+def shipped_by_title() -> dict[str, Benchmark]:
+    return {benchmark.title: benchmark for benchmark in shipped_benchmarks()}
+
+
 def find_benchmark(spec: str) -> Benchmark:
     """`NAME`, `NAME@VERSION`, a folder, or `hf://ORG/NAME@REV`. To name a folder called `aerial`, write `./aerial`."""
     if spec.startswith(HUB_PREFIX):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness.api.entries import open_entry
 from harness.api.sources import DataOptions
 from harness.data.benchmark import MANIFEST_FILE
-from harness.data.catalogue import shipped_benchmarks
+from harness.data.catalogue import shipped_by_title
 from harness.data.export import claim_folder
 from harness.data.formats import coco
 from harness.data.load import run_folder
@@ -134,11 +134,10 @@ class StoredStudy:
 
 def _portable(data: Dataset, out: Path) -> ScoredOn:
     labels = coco.labels_json(data)
-    for benchmark in shipped_benchmarks():
-        if benchmark.title == data.benchmark and data.split:
-            split = benchmark.split(data.split)
-            if (coco.labels_json(split), split.rules) == (labels, data.rules):
-                return ScoredOn(benchmark=benchmark.title, split=data.split)
+    if data.split and (benchmark := shipped_by_title().get(data.benchmark or "")):
+        split = benchmark.split(data.split)
+        if (coco.labels_json(split), split.rules) == (labels, data.rules):
+            return ScoredOn(benchmark=benchmark.title, split=data.split)
     coco.write_labels(out / _LABELS_FILE, labels)
     protocol = data.rules.protocol
     return ScoredOn(

@@ -11,9 +11,10 @@ from harness.board.card import CARD_FILE, Card
 from harness.board.contents import PREDICTIONS_FILE
 from harness.board.provenance import RUN_FILE, Provenance
 from harness.board.site.build import build_site
-from harness.board.splits import board_benchmarks, split_labels
+from harness.board.splits import split_labels
 from harness.board.submission import Submission
 from harness.board.verification import Verification, records_folder, save_verification
+from harness.data.catalogue import shipped_by_title
 from harness.data.claims import Claim
 from harness.data.drones import Drones
 from harness.data.files import files_sha256
@@ -73,7 +74,7 @@ def _folder(root, title, slug):
 
 
 def _describe(folder, title, split, seed, card, **run):
-    manifest = board_benchmarks()[title].manifest
+    manifest = shipped_by_title()[title].manifest
     provenance = Provenance(
         format_version=1,
         submitted=_START + timedelta(hours=seed),

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from harness.board.copies import Flag, find_flags, is_repeat
-from harness.board.splits import board_benchmarks, ranked_splits
+from harness.board.splits import ranked_splits
 from harness.board.standings.cache import rescored
 from harness.board.standings.ranks import Rank, ranks
 from harness.board.standings.scores import OVERALL, Rescored, Score, SplitScores
 from harness.board.submission import Submission, find_submissions, misplaced
 from harness.board.verification import Verification, find_verification, records_folder
 from harness.data.benchmark import Benchmark
+from harness.data.catalogue import shipped_by_title
 from harness.data.claims import Track
 from harness.data.progress import Progress
 from harness.errors import InputError, counted
@@ -161,7 +162,7 @@ class Standings:
     @cached_property
     def boards(self) -> list[Board]:
         """By benchmark, its newest version first, and then its largest split first."""
-        newest_first = reversed(board_benchmarks().values())
+        newest_first = reversed(shipped_by_title().values())
         benchmarks = sorted(newest_first, key=lambda one: one.manifest.name)
         return [
             Board(benchmark, split, [one for one in own if split in one.rescored.splits])
