@@ -131,15 +131,6 @@ def narrowed(entry: Entry, split: str) -> Entry:
     title, own = str(entry.data.benchmark), str(entry.data.split)
     if split == own or (rows := rows_within(title, split, own)) is None:
         return entry
-    data = split_labels(title, split)
-    position = np.full(len(entry.data.images), -1)
-    position[rows] = np.arange(len(rows))
-    kept = entry.detections.take(position[entry.detections.image] >= 0)
-    category = np.array([data.classes.index(name) for name in entry.data.classes])
-    return replace(
-        entry,
-        data=data,
-        detections=replace(kept, image=position[kept.image], category=category[kept.category]),
-        claims=None if entry.claims is None else [entry.claims[row] for row in rows],
-        seconds={},
-    )
+    part = entry.on_images(rows, split_labels(title, split))
+    category = np.array([part.data.classes.index(name) for name in entry.data.classes])
+    return replace(part, detections=replace(part.detections, category=category[part.detections.category]), seconds={})

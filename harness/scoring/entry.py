@@ -1,10 +1,13 @@
 """What is scored: one model's predictions, joined to one data set's labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
+
+import numpy as np
 
 from harness.data.claims import FrameClaims, Track
-from harness.data.records import Dataset, Detections
+from harness.data.records import Dataset, Detections, Ints
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,15 @@ class Entry:
     threshold: float | None = None
     """On the payload task, the score from which boxes count."""
     seconds: dict[str, float] = field(default_factory=dict)
+
+    def on_images(self, rows: Ints, data: Dataset) -> Self:
+        """Cut down to these rows of its images, in their order. `data` has just those."""
+        position = np.full(len(self.data.images), -1)
+        position[rows] = np.arange(len(rows))
+        detections = replace(self.detections, image=position[self.detections.image])
+        return replace(
+            self,
+            data=data,
+            detections=detections.take(detections.image >= 0) if len(rows) < len(position) else detections,
+            claims=None if self.claims is None else [self.claims[row] for row in rows.tolist()],
+        )

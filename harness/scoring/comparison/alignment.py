@@ -32,16 +32,7 @@ def cut_to(entry: Entry, split: Dataset) -> Entry:
     """The entry on some of its images, in the order in which `split` has them."""
     row_of = {file: row for row, file in enumerate(entry.data.images.files)}
     rows = np.array([row_of[file] for file in split.images.files], np.int64)
-    position = np.full(len(row_of), -1)
-    position[rows] = np.arange(len(rows))
-    image = position[entry.detections.image]
-    detections = replace(entry.detections, image=image)
-    return replace(
-        entry,
-        data=replace(entry.data.take(rows), name=split.name, split=split.split),
-        detections=detections.take(image >= 0) if len(rows) < len(row_of) else detections,
-        claims=None if entry.claims is None else [entry.claims[row] for row in rows.tolist()],
-    )
+    return entry.on_images(rows, replace(entry.data.take(rows), name=split.name, split=split.split))
 
 
 def _refuse_other_images(a: Dataset, b: Dataset, names: str) -> None:
