@@ -11,11 +11,10 @@ from msgspec import Meta
 from harness.data.benchmark import Sha256, Word
 from harness.data.claims import Track
 from harness.data.records import Task
-from harness.runs.record import Environment, ModelRecord, RunRecord, Settings, without_secrets
+from harness.runs.record import NOT_RECORDED, Environment, ModelRecord, RunRecord, Settings, without_secrets
 
 RUN_FILE = "run.json"
 FORMAT_VERSION = 1
-_UNRECORDED = "(not recorded)"
 _LOCAL_FOLDERS = re.compile(
     r"(?<![^\s:=,'\"\[(])(?:[A-Za-z]:[\\/]|/(?![/\s])|\\\\|~\w*[\\/]|\.\.?[\\/])(?:[^:=,]*[\\/])?"
 )
@@ -99,7 +98,7 @@ def shareable_model(record: RunRecord) -> ModelRecord:
     args = {
         name: _shareable_spec(value) if name.endswith(".model") else without_folders(value)
         for name, value in without_secrets(model.args).items()
-        if value != _UNRECORDED
+        if value != NOT_RECORDED
     }
     return ModelRecord(_shareable_spec(model.spec), args, model.weights_sha256, model.cap)
 

@@ -15,6 +15,7 @@ from harness.data.records import Rules, Task
 from harness.version import __version__
 
 FORMAT_VERSION = 1
+NOT_RECORDED = "(not recorded)"
 
 _SECRET_WORD = (
     r"(key|token|secret|passw(or)?d|passphrase|pwd|credentials?|auth(orization)?|cookie|sig(nature)?)(?![a-z])"
@@ -142,7 +143,7 @@ def library_versions(names: Iterable[str]) -> dict[str, str]:
 def without_secrets(args: dict[str, str]) -> dict[str, str]:
     """Runs get shared. A key may be an option of its own, or lie within an address or a header."""
     return {
-        name: "(not recorded)" if _SECRET_NAME.search(name) or _SECRET_VALUE.search(value) else value
+        name: NOT_RECORDED if _SECRET_NAME.search(name) or _SECRET_VALUE.search(value) else value
         for name, value in args.items()
     }
 
