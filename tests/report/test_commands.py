@@ -124,3 +124,4 @@ def test_paths_in_names_are_cut_to_their_last_part(spec, shown):
 def test_paths_in_notes_are_cut_to_their_last_part():
     notes = ["/home/ann lee/dt.json: Try xyxy.", "out/ann/dt.json: Try xyxy.", "It is 1/2 done (/mnt/ann/1.jpg)."]
     assert public_notes(notes) == ["dt.json: Try xyxy.", "dt.json: Try xyxy.", "It is 1/2 done (1.jpg)."]
+    assert public_notes(["See ~ada/sets/a.json", "See [/home/ada/a.json]"]) == ["See a.json", "See [a.json]"]

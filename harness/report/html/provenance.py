@@ -10,7 +10,7 @@ from harness.runs.record import RunRecord
 from harness.scoring.entry import Entry
 
 MOST_NOTES = 20
-_ROOTED = re.compile(r"""(?<![^\s'"(=:])(?:[A-Za-z]:|~|\.\.?)?[/\\](?!\s)(?:[^\n:]*[/\\])?""")
+_ROOTED = re.compile(r"""(?<![^\s'"(=:,\[])(?:[A-Za-z]:|~\w*|\.\.?)?[/\\](?!\s)(?:[^\n:]*[/\\])?""")
 """The folders of a path that starts at a root. They may hold spaces."""
 _HUB_ID = re.compile(r"(hf|vlm|gemini):(\w[\w.-]*/\w[\w.-]*)(@[\w./-]+)?")
 _BACKEND = re.compile(r"\w{2,}:(?!//)|")
