@@ -1,5 +1,6 @@
 # Each target makes its own environment. All it needs is Python 3.11 or later, as `python3` or PYTHON=...
 PYTHON ?= python3
+PYTEST = .venv/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: demo test lint test-all speed
 
@@ -7,7 +8,7 @@ demo: .venv/core.installed
 	.venv/bin/harness eval --model reference
 
 test: .venv/test.installed
-	.venv/bin/python -m pytest -m "not heavy"
+	$(PYTEST) -m "not heavy"
 
 lint: .venv/lint.installed
 	.venv/bin/ruff check .
@@ -16,13 +17,15 @@ lint: .venv/lint.installed
 	.venv/bin/lint-imports
 
 test-all: test .venv/test-all.installed .venv-mm/installed
-	HARNESS_MMDET_PYTHON="$(CURDIR)/.venv-mm/bin/python" .venv/bin/python -m pytest -m heavy
+	HARNESS_MMDET_PYTHON="$(CURDIR)/.venv-mm/bin/python" $(PYTEST) -m heavy
 
 speed: .venv/speed.installed
 	.venv/bin/python -m tests.speed.scoring
 	.venv/bin/python -m tests.speed.comparing
 	.venv/bin/python -m tests.speed.evaluating
 	.venv/bin/python -m tests.speed.rasters
+	.venv/bin/python -m tests.speed.reading
+	.venv/bin/python -m tests.speed.tables
 	.venv/bin/python -m tests.speed.commands
 	.venv/bin/python -m tests.speed.report
 	.venv/bin/python -m tests.speed.leaderboard

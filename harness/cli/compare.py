@@ -1,6 +1,5 @@
 """`harness compare`."""
 
-import os
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ from harness.cli.options import (
     add_scoring_options,
 )
 from harness.cli.output import CHECK_FAILED
+from harness.cli.score import tune_for_scoring
 from harness.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(json: bool = False, fail_on_regression: bool = False, **options: Any) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_for_scoring()
     if fail_on_regression and options.get("resamples") == 0:
         raise InputError("--fail-on-regression needs intervals to tell a regression from noise. Drop --resamples 0.")
     comparison = harness.compare(**options)

@@ -1,5 +1,6 @@
 """`harness score`."""
 
+import gc
 import os
 from typing import Any
 
@@ -34,8 +35,13 @@ def add_to(commands: Commands) -> None:
 
 
 def run(json: bool = False, **options: Any) -> None:
-    # Scoring uses no linear algebra, and OpenBLAS's idle threads would spin on the cores that it does use.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_for_scoring()
     show(harness.score(**options), json)
     if "report" in options:
         show_report(options["report"], json)
+
+
+def tune_for_scoring() -> None:
+    # Scoring uses no linear algebra, and OpenBLAS's idle threads would spin on the cores that it does use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports and labels make many objects, and no garbage
