@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from harness.cli import main
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # some tests import onnxruntime before the adapter does
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass it on to commands as ignored
 TEST_DATA = Path(os.environ["HARNESS_TEST_DATA"]).resolve() if os.environ.get("HARNESS_TEST_DATA") else None
 
 

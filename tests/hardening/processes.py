@@ -9,7 +9,6 @@ ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests" / "stored"
 _START = """
 import signal, sys
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
 {setup}
 from harness.cli import main
 sys.exit(main())

@@ -48,8 +48,7 @@ def box(folder):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_confirmed_decision_outlives_the_command(folder, box, stop):
-    start = "import signal, harness.cli; signal.signal(signal.SIGINT, signal.default_int_handler); harness.cli.main()"
-    command = [sys.executable, "-c", start, "data", "review", folder, "--port", "0"]
+    command = [sys.executable, "-m", "harness", "data", "review", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = next(word for word in server.stdout.readline().split() if word.startswith("http://127.0.0.1:"))
