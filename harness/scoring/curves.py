@@ -4,6 +4,7 @@ Each class of each slice has a precision-recall curve. Curves with about as many
 scored side by side, so that 500 slices or 80 classes cost little more than one.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -14,10 +15,10 @@ from harness.data.records import Floats, Ints
 from harness.scoring.bootstrap import Estimate, Resamples, ratio
 from harness.scoring.ordering import stable_order
 from harness.scoring.outcomes import Outcomes
-from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, curve_points, run_down
+from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, curve_points, folded_steps, run_down
 from harness.scoring.run_sums import Counts
 
-_LABELS_AT_ONCE = 1024  # keeps the arrays of one batch in the processor's cache
+_LABELS_AT_ONCE = 2048  # keeps the arrays of one batch in the processor's cache
 _MOST_PADDING = 1.25
 
 
@@ -26,7 +27,8 @@ class _Batch:
     """Its runs are the detections between the points of each curve, then the hits between them, then the labels."""
 
     curves: Ints
-    points: int
+    shape: tuple[int, ...]
+    """Of the folded points."""
     most_labels: int
     starts: Ints
     lengths: Ints
@@ -35,8 +37,8 @@ class _Batch:
         """From the size of each run (row) in each resample (column), the AP of each curve in each resample."""
         narrow = not exact and self.most_labels <= MOST_LABELS_IN_FLOAT32 // 2  # a resample can hold more labels
         kind: type[np.floating] = np.float32 if narrow else np.float64
-        rows = counts.astype(kind).reshape(2 * self.points + 1, -1)
-        detections, hits = run_down(np.add, rows[: self.points]), run_down(np.add, rows[self.points : -1])
+        rows = counts.astype(kind).reshape(2 * math.prod(self.shape) + 1, -1)
+        detections, hits = (run_down(np.add, half) for half in rows[:-1].reshape(2, *self.shape, -1))
         return average_precision(hits, detections, rows[-1]).reshape(len(self.curves), -1)
 
 
@@ -61,15 +63,17 @@ class _Curves:
         first_point, last_point = (np.searchsorted(curve[ends - 1], curves, side) for side in ("left", "right"))
         hits = np.flatnonzero(hit)
         marks = np.append(0, ends)
+        hit_marks, first_hit = np.searchsorted(hits, marks), np.searchsorted(hits, first)
 
         def batch(chosen: Ints) -> _Batch:
             points = (last_point - first_point)[chosen]
-            steps = np.minimum(np.arange(max(1, points.max()) + 1)[:, None], points)
+            folded = folded_steps(max(1, points.max()))
+            steps = np.minimum(folded.reshape(-1, 1) + np.array([[[0]], [[1]]]), points)
             bounds = np.where(steps == 0, first[chosen], marks[first_point[chosen] + steps])
-            hit_bounds = len(order) + np.searchsorted(hits, bounds)
-            starts = np.vstack([bounds[:-1], hit_bounds[:-1], len(order) + len(hits) + first_label[chosen]])
-            lengths = np.vstack([np.diff(bounds, axis=0), np.diff(hit_bounds, axis=0), labels[chosen]])
-            return _Batch(chosen, len(steps) - 1, labels[chosen].max(), starts.ravel(), lengths.ravel())
+            hit_bounds = len(order) + np.where(steps == 0, first_hit[chosen], hit_marks[first_point[chosen] + steps])
+            starts = np.vstack([bounds[0], hit_bounds[0], len(order) + len(hits) + first_label[chosen]])
+            lengths = np.vstack([bounds[1] - bounds[0], hit_bounds[1] - hit_bounds[0], labels[chosen]])
+            return _Batch(chosen, folded.shape, labels[chosen].max(), starts.ravel(), lengths.ravel())
 
         return cls(curves // classes, [*map(batch, _alike(labels))], (order, order[hits], label_order))
 

@@ -1,6 +1,6 @@
 """The one AP routine: 101-point interpolated average precision, for many resamples at once."""
 
-import math
+import itertools
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,24 @@ _LIES_HIGH = np.linspace(0, 1, GRID_POINTS) > np.arange(GRID_POINTS) / (GRID_POI
 
 Reals = NDArray[np.floating]
 
+FOLD = 16
+"""Curves are folded into arrays of shape (FOLD or fewer, folds, columns), with point `i` at `[i % FOLD, i // FOLD]`.
+
+Running totals then take a few passes over long rows of memory. NumPy's own go one number at a time.
+"""
+
+
+def folded_steps(points: int) -> Ints:
+    """The point at each place of a folded curve. The last fold may run past the end."""
+    return np.arange(min(points, FOLD))[:, None] + np.arange(0, points, FOLD)
+
 
 def ranked_ap(hit: Flags, level: Ints, labels: int) -> float:
     """AP of one class's ranked detections, each counted once."""
     ends = curve_points(hit, level)
+    ends = np.append(0, ends)[np.minimum(folded_steps(max(1, len(ends))) + 1, len(ends)), None]
     hits = np.searchsorted(np.flatnonzero(hit), ends)
-    return float(average_precision(hits[:, None] * 1.0, ends[:, None] * 1.0, np.array([labels], np.float64))[0])
+    return float(average_precision(hits * 1.0, ends * 1.0, np.array([labels], np.float64))[0])
 
 
 def curve_points(hit: Flags, level: Ints, firsts: Ints | None = None) -> Ints:
@@ -43,10 +55,10 @@ def curve_points(hit: Flags, level: Ints, firsts: Ints | None = None) -> Ints:
 def average_precision(hits: Reals, detections: Reals, labels: Reals) -> Floats:
     """AP of each column, and NaN for a column without labels. The arguments are used up as scratch space.
 
-    `hits` and `detections` are running totals of shape (points, columns); `labels` has a count for each column.
+    `hits` and `detections` are folded running totals; `labels` has a count for each column.
     """
     envelope = np.divide(hits, np.maximum(detections, 1, out=detections), out=detections)
-    run_down(np.maximum, envelope[::-1])
+    run_down(np.maximum, envelope[::-1, ::-1])
 
     hits *= GRID_POINTS - 1
     percent = np.divide(hits, np.maximum(labels, 1), out=hits)
@@ -54,18 +66,19 @@ def average_precision(hits: Reals, detections: Reals, labels: Reals) -> Floats:
     on_a_step = np.flatnonzero(step == percent)
     step.ravel()[on_a_step] -= _LIES_HIGH[step.ravel()[on_a_step].astype(np.intp)]
     gained = percent
-    gained[:1] = step[:1] + 1
+    gained[0, 0] = step[0, 0] + 1
+    np.subtract(step[0, 1:], step[-1, :-1], out=gained[0, 1:])
     np.subtract(step[1:], step[:-1], out=gained[1:])
-    return np.where(labels > 0, np.einsum("pc,pc->c", envelope, gained).astype(np.float64) / GRID_POINTS, np.nan)
+    area = np.einsum("pfc,pfc->fc", envelope, gained).sum(axis=0, dtype=np.float64)
+    return np.where(labels > 0, area / GRID_POINTS, np.nan)
 
 
-def run_down(operation: np.ufunc, rows: Reals) -> Reals:
-    """`operation.accumulate` in place. NumPy's own goes one number at a time; this takes whole rows at once."""
-    block = max(1, math.isqrt(len(rows)))
-    for offset in range(1, block):
-        later = rows[offset::block]
-        operation(rows[offset - 1 : -1 : block], later, out=later)
-    for start in range(block, len(rows), block):
-        later = rows[start : start + block]
-        operation(rows[start - 1], later, out=later)
-    return rows
+def run_down(operation: np.ufunc, folded: Reals) -> Reals:
+    """`operation.accumulate` along folded curves, in place."""
+    for earlier, later in itertools.pairwise(folded):
+        operation(earlier, later, out=later)
+    ends = folded[-1]
+    for doubling in range((len(ends) - 1).bit_length()):
+        ends[1 << doubling :] = operation(ends[1 << doubling :], ends[: -1 << doubling])
+    operation(folded[:-1, 1:], ends[:-1], out=folded[:-1, 1:])
+    return folded

@@ -15,7 +15,7 @@ from harness.data.records import Ints
 Counts = NDArray[np.unsignedinteger]
 
 _LONGEST_PIECE = 32
-_ROWS_AT_ONCE = 4096  # keeps the gathered rows in the processor's cache
+_ROWS_AT_ONCE = 8192  # keeps the gathered rows in the processor's cache
 
 
 @dataclass(frozen=True)

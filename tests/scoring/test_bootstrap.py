@@ -3,7 +3,7 @@ import pytest
 from scipy.special import stdtrit
 
 from harness.scoring.bootstrap import Resamples
-from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, run_down
+from harness.scoring.precision import MOST_LABELS_IN_FLOAT32, average_precision, folded_steps, run_down
 from harness.scoring.run_sums import RunSums
 from harness.scoring.statistics import student_t
 
@@ -31,16 +31,17 @@ def test_students_quantile_equals_scipys(freedom):
         assert student_t(freedom, probability) == pytest.approx(stdtrit(freedom, probability), rel=1e-6)
 
 
-@pytest.mark.parametrize("rows", [0, 1, 2, 3, 8, 9, 10, 50])
+@pytest.mark.parametrize("rows", [1, 2, 15, 16, 17, 32, 50])
 def test_run_down_equals_accumulate(rows):
     values = np.random.default_rng(rows).random((rows, 3))
-    assert np.array_equal(run_down(np.maximum, values.copy()), np.maximum.accumulate(values))
+    steps = np.minimum(folded_steps(rows), rows - 1)
+    assert np.array_equal(run_down(np.maximum, values[steps]), np.maximum.accumulate(values)[steps])
 
 
 def test_single_precision_finds_the_same_steps_of_the_grid():
     rng = np.random.default_rng(0)
     labels = np.append(rng.integers(1, MOST_LABELS_IN_FLOAT32, 5000), np.arange(1, 50) * 100)
-    hits = np.minimum(labels, np.round(labels * rng.integers(0, 101, len(labels)) / 100))[None]
-    single = average_precision(*(counts.astype(np.float32) for counts in (hits, hits, labels)))
-    expected = np.searchsorted(np.linspace(0, 1, 101), hits[0] / labels, "right") / 101 * (hits[0] > 0)
+    hits = np.minimum(labels, np.round(labels * rng.integers(0, 101, len(labels)) / 100))
+    single = average_precision(*np.array([[[hits]], [[hits]]], np.float32), labels.astype(np.float32))
+    expected = np.searchsorted(np.linspace(0, 1, 101), hits / labels, "right") / 101 * (hits > 0)
     assert single == pytest.approx(expected, abs=1e-6)

@@ -113,6 +113,7 @@ def test_the_onnx_file_describes_itself_and_not_the_machine(trained):
         "stride": "16",
         "end2end": "True",
         "resize": "False",
+        "metres_per_px": "None",
     }
     assert b".py" not in trained.read_bytes()
 
