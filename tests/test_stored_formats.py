@@ -63,3 +63,10 @@ def test_submission_1_and_verification_1(cli):
     assert detector["scores"][0]["value"] == pytest.approx(0.2465739541301309)
     assert detector["scores"][0]["interval"] == pytest.approx([0.2072143815485181, 0.29066863592584047])
     assert captioner["scores"][0]["value"] == pytest.approx(0.6431095406360424)
+
+
+def test_generation_1_keeps_its_replies_and_its_review():
+    assert harness.generate("generation-1/sample.toml", dry_run=True).calls_due == 0
+    frozen = harness.generate("generation-1/sample.toml", freeze=True)
+    result = harness.evaluate("python:generation-1/painter.py:find", benchmark=frozen.folder, quiet=True)
+    assert (result.overall.images, result.overall.labels, result.overall.recall) == (3, 2, 1)  # one box was rejected
