@@ -13,6 +13,7 @@ from harness.data.rasters.header import needs_rasterio
 from harness.data.records import Pixels
 from harness.errors import InputError
 
+_STRIP_PIXELS = 1 << 18
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -71,7 +72,7 @@ def decode_image(content: bytes, path: Path) -> Pixels:
         image.load()  # turns a TIFF upright, and drops its tag
         turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
         upright = image if turn is None else image.transpose(turn)
-        pixels = np.array(upright if upright.mode == "RGB" else upright.convert("RGB"))
+        pixels = _rgb(upright)
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: {error} Save it as a TIFF, which is read by window.") from error
     except MemoryError:
@@ -83,4 +84,13 @@ def decode_image(content: bytes, path: Path) -> Pixels:
         raise InputError(
             f"{path}: has more than 8 bits a channel. Stretch it to 8-bit RGB, or for detection save it as a TIFF."
         )
+    return pixels
+
+
+def _rgb(image: Image.Image) -> Pixels:
+    """A strip at a time, as `np.array` makes three copies of whatever it is given."""
+    pixels, rows = np.empty((image.height, image.width, 3), np.uint8), max(1, _STRIP_PIXELS // max(1, image.width))
+    for top in range(0, image.height, rows):
+        strip = image if rows >= image.height else image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
     return pixels

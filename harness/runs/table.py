@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from harness.data.files import replacing
 from harness.data.predictions import refuse_bad_boxes, refuse_bad_scores
+from harness.data.records import Flags
 from harness.errors import InputError
 from harness.models.detector import Found
 from harness.runs.answer import Answer
@@ -31,11 +32,11 @@ def write_answers(path: Path, answers: Sequence[Answer], classes: Sequence[str])
     cut_at = np.array([answer.cut_at for answer in answers], np.float32)[image]
     table = pa.table(
         {
-            "image": pa.DictionaryArray.from_arrays(image, [answer.file for answer in answers]),
-            "class": pa.DictionaryArray.from_arrays(category, list(classes), mask=empty),
-            **{name: pa.array(column, mask=empty) for name, column in zip(_NUMBERS, numbers, strict=True)},
-            "image_digest": pa.array([answer.digest for answer in answers]).take(image),
-            "cut_at": pa.array(cut_at, mask=np.isnan(cut_at)),
+            "image": pa.DictionaryArray.from_arrays(_array(image), _texts([answer.file for answer in answers])),
+            "class": pa.DictionaryArray.from_arrays(_array(category, empty), _texts(classes)),
+            **{name: _array(column, empty) for name, column in zip(_NUMBERS, numbers, strict=True)},
+            "image_digest": _texts([answer.digest for answer in answers]).take(_array(image)),
+            "cut_at": _array(cut_at, np.isnan(cut_at)),
         }
     )
     if any(answer.claims for answer in answers):
@@ -95,8 +96,19 @@ def _coded(column: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int32]]:
     return whole.dictionary.to_pylist(), _values(whole.indices, np.int32, -1)
 
 
+def _array(values: NDArray[Any], null: Flags | None = None) -> pa.Array:
+    """This and the next two use Arrow's buffers, since its own conversions spend 0.2 s on importing pandas."""
+    validity = None if null is None else pa.py_buffer(np.packbits(~null, bitorder="little"))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, pa.py_buffer(values)])
+
+
+def _texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded)))
+
+
 def _values(array: pa.Array, kind: type[np.number], null: float) -> NDArray[Any]:
-    """Straight from Arrow's buffers, since `to_numpy` imports pandas, which takes longer than scoring a run."""
     if array.type != (arrow_kind := pa.from_numpy_dtype(kind)):
         array = array.cast(arrow_kind)
     (validity, content), end = array.buffers(), array.offset + len(array)

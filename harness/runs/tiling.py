@@ -11,7 +11,7 @@ import numpy as np
 
 from harness.data.geometry import iou, to_xywh, to_xyxy
 from harness.data.rasters.records import Window
-from harness.data.records import Flags, Floats
+from harness.data.records import Flags, Floats, Ints
 from harness.models.detector import Found
 
 _SAME_OBJECT_IOU = 0.5
@@ -59,7 +59,7 @@ class Grid:
         merged, is_cut = Found.joined(parts), np.concatenate(cut)
         corners = to_xyxy(merged.boxes)
         twins: dict[int, list[int]] = {}
-        for one, other in self._seen_twice(parts):
+        for one, other in self._seen_twice(parts, corners, merged.classes):
             twins.setdefault(one, []).append(other)
             twins.setdefault(other, []).append(one)
 
@@ -97,18 +97,23 @@ class Grid:
                 fringe |= (far < overlap - _EDGE_PX) & ((near < _EDGE_PX) | (near + far < overlap / 2))
         return found.take(~fringe), cut[~fringe]
 
-    def _seen_twice(self, parts: Sequence[Found]) -> Iterator[tuple[int, int]]:
+    def _seen_twice(self, parts: Sequence[Found], corners: Floats, classes: Ints) -> Iterator[tuple[int, int]]:
         """Pairs of rows, from two windows, whose boxes agree within the ground that both windows cover."""
         first_row = np.cumsum([0, *map(len, parts)])
+
+        def within(window: int, shared: Window) -> tuple[Ints, Floats]:
+            own = corners[first_row[window] : first_row[window + 1]]
+            start = np.maximum(own[:, :2], shared[:2])
+            size = np.minimum(own[:, 2:], shared[2:]) - start
+            rows = ((size[:, 0] > 0) & (size[:, 1] > 0)).nonzero()[0]
+            return first_row[window] + rows, np.concatenate([start[rows], size[rows]], axis=1)
+
         for one, other, shared in self._overlaps():
-            if not (len(parts[one]) and len(parts[other])):
-                continue
-            mine, theirs = (_clipped(parts[index].boxes, np.array(shared)) for index in (one, other))
-            rows, columns = (np.flatnonzero(boxes[:, 2:].all(axis=1)) for boxes in (mine, theirs))
-            same = iou(mine[rows, None], theirs[None, columns]) > _SAME_OBJECT_IOU
-            left, right = np.nonzero(same & (parts[one].classes[rows, None] == parts[other].classes[columns]))
-            pairs = (first_row[one] + rows[left]).tolist(), (first_row[other] + columns[right]).tolist()
-            yield from zip(*pairs, strict=True)
+            (rows, mine), (columns, theirs) = within(one, shared), within(other, shared)
+            if len(rows) and len(columns):
+                same = iou(mine[:, None], theirs[None]) > _SAME_OBJECT_IOU
+                left, right = np.nonzero(same & (classes[rows, None] == classes[columns]))
+                yield from zip(rows[left].tolist(), columns[right].tolist(), strict=True)
 
     def _overlaps(self) -> Iterator[tuple[int, int, Window]]:
         """Each two windows that overlap, and the ground that they share."""
@@ -145,7 +150,3 @@ def _spans(length: int, tile: int, overlap: int) -> list[Span]:
     steps = math.ceil((length - tile) / (tile - overlap))
     starts = [step * (length - tile) // steps for step in range(steps + 1)]
     return [(start, start + tile) for start in starts]
-
-
-def _clipped(boxes: Floats, window: Floats) -> Floats:
-    return to_xywh(np.clip(to_xyxy(boxes), np.tile(window[:2], 2), np.tile(window[2:], 2)), "xyxy")

@@ -19,8 +19,8 @@ def work(seed):
         "score run": "harness.score('run')",
         "score run --report out/report.html": "harness.score('run', report='out/report.html')",
         "compare run run": "harness.compare('run', 'run')",
-        "study plan run --pool pool --weakest 1 --images 8 --out out": (
-            "from harness.study import plan_study; plan_study('run', pool='pool', weakest=1, images=8, out='out')"
+        "study plan own-run --pool pool --weakest 1 --images 8 --out out": (
+            "from harness.study import plan_study; plan_study('own-run', pool='pool', weakest=1, images=8, out='out')"
         ),
         "data import pool --out out": "harness.import_benchmark('pool', out='out')",
         "data list": None,
@@ -52,6 +52,8 @@ def main():
         for preparation in (
             "eval --model reference --out run",
             f"data export --split train --images 200 --seed {seed + 1} --out pool",
+            f"data export --split train --images 100 --seed {seed + 2} --out own",
+            "eval --model reference --data own --out own-run",
             f"submit run {CARD} --submissions submissions",
         ):
             timed(folder, *HARNESS, *preparation.split())
